@@ -1,0 +1,17 @@
+find_package(TBB REQUIRED)
+find_package(hwy REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(Boost 1.74 REQUIRED COMPONENTS filesystem)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(plait SHARED ${sources})
+add_library(plait::plait ALIAS plait)
+target_compile_features(plait PUBLIC cxx_std_20)
+target_compile_options(plait PRIVATE -fno-semantic-interposition)
+target_include_directories(plait PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
+target_link_libraries(plait PUBLIC Eigen3::Eigen
+                      PRIVATE fmt::fmt TBB::tbb hwy::hwy yaml-cpp Boost::filesystem ${CMAKE_DL_LIBS})
+file(GLOB kernels CONFIGURE_DEPENDS src/kernels/*.cpp)
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+plait_add_folders(*)

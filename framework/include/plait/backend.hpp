@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "plait/correction.hpp"
+#include "plait/node.hpp"
+
+namespace plait {
+
+/// Works off the frame loop. All backends' jobs run on one worker, one at a time, in the order that they were handed
+/// out, and their results take effect a fixed number of frames later, so thread timing never shows in a trajectory.
+/// Backends see no warm-up frames. The host waits for the worker before it calls restart() or finish().
+class __attribute__((visibility("default"))) Backend : public Node {
+ public:
+  using Job = std::function<void()>;
+
+  Role role() const final { return Role::kBackend; }
+
+  /// On the frame loop, after every commit. Returns a job that owns whatever it needs of the frame, or an empty one.
+  virtual Job collect(const Estimate& posterior) = 0;
+  /// On the worker, after a frame's jobs. A corrector returns its whole correction if that has changed.
+  virtual std::optional<Correction> correction() { return std::nullopt; }
+};
+
+}  // namespace plait

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <Eigen/Geometry>
+
+#include "plait/time.hpp"
+
+namespace plait {
+
+using Vec2 = Eigen::Vector2d;
+using Vec3 = Eigen::Vector3d;
+using Vec6 = Eigen::Matrix<double, 6, 1>;
+using VecX = Eigen::VectorXd;
+using Mat2 = Eigen::Matrix2d;
+using Mat3 = Eigen::Matrix3d;
+using Mat6 = Eigen::Matrix<double, 6, 6>;
+using MatX = Eigen::MatrixXd;
+
+/// hat(a) b = a × b.
+inline Mat3 hat(const Vec3& a) {
+  Mat3 result;
+  result << 0, -a.z(), a.y(), a.z(), 0, -a.x(), -a.y(), a.x(), 0;
+  return result;
+}
+
+Mat3 exp_so3(const Vec3& rotation_vector);
+Vec3 log_so3(const Mat3& rotation);
+/// J with Exp(φ + δ) ≈ Exp(J δ) Exp(φ).
+Mat3 left_jacobian_so3(const Vec3& rotation_vector);
+
+/// A rigid transform. `T_a_b` maps points in frame b to frame a.
+struct Pose {
+  Mat3 R = Mat3::Identity();
+  Vec3 p = Vec3::Zero();
+
+  Vec3 operator*(const Vec3& point) const { return R * point + p; }
+  Pose operator*(const Pose& other) const { return {R * other.R, R * other.p + p}; }
+  Pose inverse() const { return {R.transpose(), -(R.transpose() * p)}; }
+};
+
+/// pose ⊞ [δφ; δp] = (Exp(δφ) R, p + δp): the one error convention for poses.
+Pose boxplus(const Pose& pose, const Vec6& error);
+/// The error with boxplus(b, error) = a.
+Vec6 boxminus(const Pose& a, const Pose& b);
+/// From `a` at fraction 0 to `b` at 1, turning at a steady rate and moving in a straight line.
+Pose interpolate(const Pose& a, const Pose& b, double fraction);
+
+struct StampedPose {
+  Stamp stamp = 0;
+  Pose pose;
+};
+
+/// A symmetric matrix as `vectors` diag(`values`) `vectors`ᵀ, with the values in rising order.
+struct Spectrum {
+  VecX values;
+  MatX vectors;
+};
+Spectrum spectrum_of(const MatX& symmetric);
+
+/// A⁻¹ B for a positive definite A. Eigen's decompositions are slow to compile, so plugins share these.
+MatX solve_positive(const MatX& A, const MatX& B);
+
+}  // namespace plait

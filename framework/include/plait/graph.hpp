@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "plait/frame.hpp"
+#include "plait/node.hpp"
+
+namespace plait {
+
+/// A pipeline made for one rig: its nodes are created, given their parameters and connected, but not yet started.
+struct Graph {
+  std::shared_ptr<const Rig> rig;
+  FrameRules frames;
+  /// Each after its inputs, and otherwise as listed. One is a motion model and one a fusion policy; none is a source.
+  std::vector<std::unique_ptr<Node>> nodes;
+  /// The IMU and the sensors that nodes claimed, by Sensor::index, in rising order.
+  std::vector<int> sensors;
+};
+
+}  // namespace plait

@@ -1,0 +1,133 @@
+#include "plait/camera.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace plait {
+namespace {
+
+using Coefficients = std::array<double, 5>;
+
+Vec2 distort_radtan(const Coefficients& coefficients, const Vec2& plain, Mat2& jacobian) {
+  const auto [k1, k2, p1, p2, k3] = coefficients;
+  const double x = plain.x();
+  const double y = plain.y();
+  const double r2 = x * x + y * y;
+  const double gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3));
+  const double slope = 2 * (k1 + r2 * (2 * k2 + 3 * r2 * k3));
+  const double mixed = slope * x * y + 2 * (p1 * x + p2 * y);
+  jacobian << gain + slope * x * x + 2 * p1 * y + 6 * p2 * x, mixed, mixed,
+      gain + slope * y * y + 6 * p1 * y + 2 * p2 * x;
+  return {gain * x + 2 * p1 * x * y + p2 * (r2 + 2 * x * x), gain * y + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y};
+}
+
+/// The distorted angle from the axis, and its derivative.
+std::pair<double, double> distort_angle(const Coefficients& k, double theta) {
+  const double t2 = theta * theta;
+  return {theta * (1 + t2 * (k[0] + t2 * (k[1] + t2 * (k[2] + t2 * k[3])))),
+          1 + t2 * (3 * k[0] + t2 * (5 * k[1] + t2 * (7 * k[2] + t2 * 9 * k[3])))};
+}
+
+constexpr int kNewtonSteps = 20;
+
+}  // namespace
+
+Camera::Camera(const Calibration& calibration, std::shared_ptr<const Mask> mask)
+    : calibration_(calibration), mask_(std::move(mask)) {
+  // Walk outwards from the axis until the image's farthest corner, or until the distortion turns back.
+  const auto [fx, fy, cx, cy] = calibration.intrinsics;
+  const double corner = std::hypot(std::max(cx, width() - cx) / fx, std::max(cy, height() - cy) / fy);
+  const double widest = calibration.model == Model::kRadtan ? 1.5 : 2.5;
+  constexpr double kStep = 0.005;
+  double angle = 0;
+  for (double radius = 0; radius < 1.03 * corner && angle < widest; angle += kStep) {
+    const double next = normalise({std::sin(angle + kStep), 0, std::cos(angle + kStep)}, nullptr).x();
+    if (!(next > radius)) break;
+    radius = next;
+  }
+  min_cosine_ = std::cos(angle);
+}
+
+Vec2 Camera::normalise(const Vec3& point, Jacobian* jacobian) const {
+  if (calibration_.model == Model::kRadtan) {
+    const Vec2 plain = point.head<2>() / point.z();
+    Mat2 bend;
+    Vec2 distorted = distort_radtan(calibration_.distortion, plain, bend);
+    if (jacobian != nullptr) *jacobian << bend / point.z(), -bend * plain / point.z();
+    return distorted;
+  }
+  const double r = std::max(point.head<2>().norm(), 1e-12);
+  const Vec2 outwards = point.head<2>() / r;
+  const auto [angle, slope] = distort_angle(calibration_.distortion, std::atan2(r, point.z()));
+  if (jacobian != nullptr) {
+    const double turn = slope / point.squaredNorm();
+    const Mat2 radial = outwards * outwards.transpose();
+    *jacobian << turn * point.z() * radial + angle / r * (Mat2::Identity() - radial), -turn * r * outwards;
+  }
+  return angle * outwards;
+}
+
+std::optional<Vec2> Camera::project(const Vec3& point, Jacobian* jacobian) const {
+  if (!faces(point)) return std::nullopt;
+  const Vec2 focal(calibration_.intrinsics[0], calibration_.intrinsics[1]);
+  const Vec2 pixel = focal.cwiseProduct(normalise(point, jacobian)) + principal_point();
+  if (jacobian != nullptr) *jacobian = focal.asDiagonal() * *jacobian;
+  return pixel;
+}
+
+Vec3 Camera::unproject(const Vec2& pixel) const {
+  const Vec2 focal(calibration_.intrinsics[0], calibration_.intrinsics[1]);
+  const Vec2 target = (pixel - principal_point()).cwiseQuotient(focal);
+  if (calibration_.model == Model::kRadtan) {
+    Vec2 plain = target;
+    for (int step = 0; step < kNewtonSteps; ++step) {
+      Mat2 bend;
+      const Vec2 error = distort_radtan(calibration_.distortion, plain, bend) - target;
+      if (error.squaredNorm() < 1e-22) break;
+      plain -= bend.inverse() * error;
+    }
+    return plain.homogeneous().normalized();
+  }
+  const double radius = std::max(target.norm(), 1e-12);
+  double theta = radius;
+  for (int step = 0; step < kNewtonSteps; ++step) {
+    const auto [angle, slope] = distort_angle(calibration_.distortion, theta);
+    if (std::abs(angle - radius) < 1e-11) break;
+    theta -= (angle - radius) / slope;
+  }
+  const Vec2 sideways = target * (std::sin(theta) / radius);
+  return {sideways.x(), sideways.y(), std::cos(theta)};
+}
+
+bool Camera::sees(const Vec2& pixel, double margin) const {
+  if (!(pixel.minCoeff() >= margin && pixel.x() < width() - 1 - margin && pixel.y() < height() - 1 - margin)) {
+    return false;
+  }
+  if (!mask_) return true;
+  for (auto y = std::lround(pixel.y() - margin); y <= std::lround(pixel.y() + margin); ++y) {
+    const auto row = mask_->begin() + y * width();
+    const auto end = row + std::lround(pixel.x() + margin) + 1;
+    if (std::find(row + std::lround(pixel.x() - margin), end, 0) != end) return false;
+  }
+  return true;
+}
+
+Camera Camera::shrunk(int factor) const {
+  Calibration small = calibration_;
+  small.width /= factor;
+  small.height /= factor;
+  const auto [fx, fy, cx, cy] = calibration_.intrinsics;
+  small.intrinsics = {fx / factor, fy / factor, (cx + 0.5) / factor - 0.5, (cy + 0.5) / factor - 0.5};
+  if (!mask_) return Camera(small);
+
+  auto mask = std::make_shared<Mask>(static_cast<std::size_t>(small.width) * small.height, 1);
+  for (int y = 0; y < small.height * factor; ++y) {
+    for (int x = 0; x < small.width * factor; ++x) {
+      if ((*mask_)[y * width() + x] == 0) (*mask)[y / factor * small.width + x / factor] = 0;
+    }
+  }
+  return Camera(small, std::move(mask));
+}
+
+}  // namespace plait

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "plait/geometry.hpp"
+
+namespace plait {
+
+/// A patch of surface, fitted to LiDAR returns.
+struct Plane {
+  Vec3 centre = Vec3::Zero();
+  Eigen::Vector3f normal = Eigen::Vector3f::Zero();
+  float thickness = 0;  ///< The returns' variance along the normal, m².
+  float radius = 0;     ///< Their standard deviation along the patch's longest axis, m.
+  float count = 0;      ///< How many returns the fit may be credited with.
+  /// The normal's error is a₀ tilts[0] + a₁ tilts[1], with a of unit variance. Both lie in the plane.
+  std::array<Eigen::Vector3f, 2> tilts{Eigen::Vector3f::Zero(), Eigen::Vector3f::Zero()};
+
+  double distance(const Vec3& point) const { return normal.cast<double>().dot(point - centre); }
+};
+
+/// A map that answers "which plane is here?". Points are in the world frame.
+class PlaneMap {
+ public:
+  static constexpr std::string_view kService = "plane_map/1";
+
+  /// The mean of `weight` returns.
+  struct Sample {
+    Vec3 position;
+    float weight = 1;
+  };
+
+  virtual ~PlaneMap() = default;
+
+  /// Sets each of `planes` to the plane under that point, or to null. They are valid until the next call to the map.
+  virtual void find(std::span<const Vec3> points, std::span<const Plane*> planes) = 0;
+  /// Only from a node's commit().
+  virtual void insert(std::span<const Sample> samples) = 0;
+  /// The edge of its cells, m.
+  virtual double resolution() const = 0;
+};
+
+}  // namespace plait
