@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "plait/rig.hpp"
+#include "plait/yaml.hpp"
+
+namespace plait {
+
+/// Reads and checks a rig file, or the shipped rig of that name. Throws InputError.
+Rig load_rig(const std::string& name_or_file);
+/// The same from YAML that is already parsed. Masks are found from `folder`.
+Rig read_rig(const Yaml& document, const std::filesystem::path& folder = {});
+
+/// A rig file that loads as the same rig, to the last bit.
+std::string rig_to_yaml(const Rig& rig);
+
+}  // namespace plait

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace plait::run {
+
+/// One run of one pipeline on one recording: the options of `plait run`.
+struct Request {
+  std::filesystem::path recording;
+  std::string rig;  ///< A shipped rig's name or a file. Empty takes the rig that the recording describes.
+  std::string pipeline = "default";
+  std::vector<std::string> overlays;  ///< `--with`; `--map` is the overlay "map".
+  std::vector<std::string> settings;  ///< `--set`, applied after the overlays.
+  int threads = 0;                    ///< 0 for every core.
+  double start = 0;                   ///< Seconds.
+  std::optional<double> duration;
+  double dropout = 0;  ///< The share of LiDAR points to drop at random.
+  int seed = 0;        ///< Of the dropout.
+  std::filesystem::path out;
+  bool force = false;
+  std::string label;  ///< The progress bar's. With none, or with no terminal, there is no bar.
+};
+
+/// The main figures of summary.json. Processor time and peak memory are the whole process's, so runs that are to be
+/// compared by them each need a process: see to_arguments().
+struct Summary {
+  std::size_t frames = 0;
+  std::size_t degraded_frames = 0;
+  std::size_t lost_frames = 0;
+  std::size_t scans = 0;
+  std::size_t loops = 0;
+  int threads = 0;
+  double data_s = 0;  ///< From the first frame to the last.
+  double path_m = 0;
+  double estimator_ms_mean = 0;
+  double estimator_ms_p99 = 0;
+  double wall_s = 0;
+  double cpu_s = 0;
+  double peak_rss_mb = 0;
+  bool interrupted = false;
+  std::map<std::string, double> time_offsets_s;
+  std::vector<std::string> notes;
+  std::map<std::string, std::size_t> faults;
+};
+
+/// Runs the request and fills its folder. Ctrl-C ends it early, with valid files. Bad input is an InputError. If
+/// anything fails on the way, what was estimated until then is saved before the exception leaves.
+Summary execute(const Request& request);
+
+/// A few lines for the terminal.
+std::string describe(const Summary& summary);
+
+/// The arguments after `plait` that run the same request in a process of its own.
+std::vector<std::string> to_arguments(const Request& request);
+
+}  // namespace plait::run
