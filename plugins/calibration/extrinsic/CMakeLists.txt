@@ -1,0 +1,1 @@
+plait_add_plugin(extrinsic LIBRARIES plait_excitation)

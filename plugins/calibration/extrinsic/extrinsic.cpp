@@ -1,0 +1,44 @@
+#include <numbers>
+
+#include "plait/plugin.hpp"
+#include "plugins/calibration/excitation/gated_calibration.hpp"
+
+namespace plait::extrinsic {
+
+/// A correction to the rig's T_imu_sensor for one sensor.
+class Extrinsic final : public GatedCalibration {
+ public:
+  void declare(Declaration& declaration) override {
+    GatedCalibration::declare(declaration);
+    declaration.parameter("rotation_sigma", rotation_sigma_, "How far the rig's rotation may be off, about each axis.")
+        .in("°")
+        .between(0, 20);
+    declaration.parameter("position_sigma", position_sigma_, "How far the rig's position may be off, along each axis.")
+        .in("m")
+        .between(0, 10);
+    declaration.parameter("drift", drift_, "How fast the mounting may change, as a share of those two.")
+        .in("1/√s")
+        .between(0, 1);
+  }
+
+ private:
+  BlockId add_block(Setup& setup, const Sensor& sensor) const override {
+    Vec6 sigma;
+    sigma << Vec3::Constant(rotation_sigma_ * std::numbers::pi / 180), Vec3::Constant(position_sigma_);
+    return setup.add_mounting(sensor, {"mounting", VecX::Zero(6), sigma, drift_ * sigma});
+  }
+
+  /// Turning about one axis leaves the position along that axis free: it takes a second.
+  double excitation(const Variation& angular_rate, const Variation& /*specific_force*/) const override {
+    return angular_rate.excitation()[1];
+  }
+
+  double rotation_sigma_ = 2;
+  double position_sigma_ = 0.03;
+  double drift_ = 1e-3;
+};
+
+}  // namespace plait::extrinsic
+
+PLAIT_PLUGIN(plait::extrinsic::Extrinsic, "extrinsic",
+             "Refines a sensor's mounting on the IMU, and holds it while the motion cannot observe it.")

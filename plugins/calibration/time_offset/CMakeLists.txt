@@ -1,0 +1,1 @@
+plait_add_plugin(time_offset LIBRARIES plait_excitation)

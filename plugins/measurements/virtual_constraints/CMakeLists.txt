@@ -1,0 +1,1 @@
+plait_add_plugin(virtual_constraints LIBRARIES plait_excitation)
