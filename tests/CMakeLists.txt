@@ -9,7 +9,7 @@ function(plait_add_test name)
   add_executable(test_${name} ${sources})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(test_${name} PRIVATE -O1)
-  target_link_libraries(test_${name} PRIVATE plait::plait plait::services fmt::fmt GTest::gmock GTest::gtest_main
+  target_link_libraries(test_${name} PRIVATE plait::testkit plait::services fmt::fmt GTest::gmock GTest::gtest_main
                         ${arg_LIBRARIES})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
