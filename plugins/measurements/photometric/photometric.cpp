@@ -1,0 +1,143 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "comparison.hpp"
+#include "plait/error.hpp"
+#include "plait/measurement.hpp"
+#include "plait/plugin.hpp"
+
+namespace plait::photometric {
+
+/// Stands in when the pipeline has no brightness model.
+class ConstantBrightness final : public Brightness {
+ public:
+  double compare(const VecX& /*unknowns*/, std::span<const Pair> pairs, std::span<Difference> differences) override {
+    for (std::size_t i = 0; i < pairs.size(); ++i) subtract(pairs[i], 1, 0, differences[i]);
+    return 1;
+  }
+};
+
+/// SA-LIVO VI: patches on LiDAR points, from a window of earlier images, compared with the current one.
+class Photometric final : public Measurement {
+ public:
+  void declare(Declaration& declaration) override {
+    declaration.sensor(kCamera, sensor_);
+    declaration.input("map", map_, "Gives each anchor its plane.");
+    declaration.input("brightness", brightness_,
+                      "Explains changes in brightness. Without it, there are taken to be none.",
+                      Declaration::Count::kOptional);
+    settings_.declare(declaration);
+  }
+
+  void start(Setup& /*setup*/) override {
+    if (settings_.max_rejection <= settings_.good_rejection) {
+      throw InputError(fmt::format("node `{}`: max_rejection ({}) must be above good_rejection ({})", identity().node,
+                                   settings_.max_rejection, settings_.good_rejection));
+    }
+    if (brightness_ == nullptr) brightness_ = &constant_brightness_;
+    settings_.anchors.margin = settings_.tap_spacing() + 2;
+    selector_.emplace(*sensor_->camera, settings_.anchors);
+    cutter_.emplace(*sensor_->camera, settings_.tap_spacing());
+    comparer_.emplace(settings_, *cutter_, *brightness_);
+  }
+
+  void prepare(Prior& prior) override {
+    const auto& images = prior.estimate().frame().of(*sensor_).images;
+    cutter_->pyramid().reset(images.empty() ? nullptr : images.back());
+    next_level_ = settings_.levels - 1;
+    comparisons_.clear();
+    tally_ = {};
+  }
+
+  Association associate(const Estimate& estimate) override {
+    if (!image() || window_.empty()) return Association::kFinal;
+    const int level = std::exchange(next_level_, std::max(next_level_ - 1, 0));
+    const SensorPose current = estimate.pose(*sensor_, image()->stamp);
+    tally_ = {};
+    comparisons_.resize(window_.size());
+    for (std::size_t i = 0; i < window_.size(); ++i) {
+      Comparison& comparison = comparisons_[i];
+      comparison.relation = relate(estimate, window_[i], current);
+      const Mat6 prior = estimate.covariance(comparison.relation.T_reference_current.variable);
+      comparer_->compare(window_[i], prior, level, comparison, tally_);
+    }
+    return level == 0 ? Association::kFinal : Association::kCoarse;
+  }
+
+  void linearize(const Estimate& estimate, std::vector<Form>& forms) override {
+    const double quality = tally_.quality(settings_);
+    if (quality == 0) return;
+    const SensorPose current = estimate.pose(*sensor_, image()->stamp);
+    for (std::size_t i = 0; i < comparisons_.size(); ++i) {
+      const Comparison& frozen = comparisons_[i];
+      if (frozen.used.empty()) continue;
+      const Relation now = relate(estimate, window_[i], current);
+      forms.push_back(moved(frozen.form, now.variable(), now.minus(frozen.relation)));
+      forms.back().quality = quality;
+    }
+  }
+
+  void commit(const Estimate& posterior) override {
+    anchors_ = 0;
+    if (!image()) return;
+    for (std::size_t i = 0; i < comparisons_.size(); ++i) {
+      for (const std::size_t used : comparisons_[i].used) ++window_[i].observations[used].uses;
+    }
+    Reference newest{posterior.pose(*sensor_, image()->stamp), brightness_->memo(posterior), {}};
+    newest.observations = observe(select_anchors(posterior, newest.pose.pose), newest.pose.pose, settings_, *cutter_);
+    anchors_ = newest.observations.size();
+    advance(window_, std::move(newest), settings_);
+  }
+
+  void report(Report& report) const override {
+    report.add("anchors", static_cast<double>(anchors_));
+    report.add("matches", tally_.valid);
+    report.add("rejected", tally_.rejected);
+    report.add("rms", tally_.rms());
+    report.add("quality", tally_.quality(settings_));
+  }
+
+  void restart() override {
+    window_.clear();
+    comparisons_.clear();
+  }
+
+ private:
+  const std::shared_ptr<const Image>& image() { return cutter_->pyramid().image(); }
+
+  Relation relate(const Estimate& estimate, const Reference& reference, const SensorPose& current) const {
+    return {relative(estimate.revisit(reference.pose), current), brightness_->unknowns(estimate, reference.brightness)};
+  }
+
+  std::span<const vision::Anchor> select_anchors(const Estimate& posterior, const Pose& T_world_camera) {
+    const vision::GreyView grey = vision::GreyView::of(*image());
+    const auto floor = static_cast<float>(settings_.min_gradient * settings_.min_gradient);
+    return selector_->select(posterior, T_world_camera, *map_,
+                             [&](const vision::Vec2f& pixel) { return vision::gradient_energy(grey, pixel) - floor; });
+  }
+
+  const Sensor* sensor_ = nullptr;
+  PlaneMap* map_ = nullptr;
+  Brightness* brightness_ = nullptr;
+  Settings settings_;
+
+  ConstantBrightness constant_brightness_;
+  std::optional<vision::AnchorSelector> selector_;
+  std::optional<PatchCutter> cutter_;
+  std::optional<Comparer> comparer_;
+  std::deque<Reference> window_;
+
+  // This frame's.
+  int next_level_ = 0;
+  std::vector<Comparison> comparisons_;  ///< One for each reference, once associate() has run.
+  Tally tally_;
+  std::size_t anchors_ = 0;
+};
+
+}  // namespace plait::photometric
+
+PLAIT_PLUGIN(plait::photometric::Photometric, "photometric",
+             "Direct image alignment of patches on LiDAR points, over a window of earlier images.")

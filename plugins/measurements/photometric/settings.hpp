@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include "plait/declaration.hpp"
+#include "plugins/measurements/vision/anchors.hpp"
+
+namespace plait::photometric {
+
+inline constexpr int kMaxLevels = 4;
+
+struct Settings {
+  // Which points enter the window: SA-LIVO VI-B and VI-E.
+  vision::AnchorOptions anchors;
+  double min_gradient = 2;
+  int max_observations = 120;
+  int window = 5;
+  double duplicate_angle = 0.02;
+  double duplicate_distance = 0.05;
+  bool decorrelate = true;
+
+  // The residual and its noise: VI-D, and FAST-LIVO2's options.
+  int patch_size = 8;
+  std::string residual = "mean";
+  bool warp = false;
+  int levels = 1;
+  double grey_noise = 4;
+  double range_noise = 0.02;
+  double bearing_noise = 0.001;
+
+  // The gates: VI-G.
+  double min_parallax = 1;
+  double max_rms = 30;
+  double min_correlation = 0.3;
+  double chi2_gate = 6.63;
+
+  // The quality factor: VI-F.
+  double good_rms = 12;
+  double rms_decay = 8;
+  int good_count = 30;
+  double good_rejection = 0.3;
+  double max_rejection = 0.7;
+
+  void declare(Declaration& declaration);
+  /// ρ: the pixels between taps.
+  float tap_spacing() const { return static_cast<float>(std::max(1, patch_size / 2 - 1)); }
+};
+
+}  // namespace plait::photometric
