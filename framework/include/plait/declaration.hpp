@@ -65,6 +65,10 @@ class Declaration {
     std::string type;                 ///< Empty for any type.
     const Sensor** target = nullptr;  ///< Null if the node uses no sensor.
   };
+  struct GroupClaim {
+    std::string type;
+    std::vector<const Sensor*>* target = nullptr;
+  };
 
   template <class Value>
   Parameter& parameter(std::string name, Value& member, std::string help) {
@@ -96,17 +100,23 @@ class Declaration {
 
   /// Claims the rig's sensor of this type; the pipeline's `sensor:` picks among several. Only claimed sensors are read.
   void sensor(std::string_view type, const Sensor*& member) { sensor_ = {std::string(type), &member}; }
+  /// Claims every sensor of this type, of which the rig may have none.
+  void sensors(std::string_view type, std::vector<const Sensor*>& member) {
+    groups_.push_back({std::string(type), &member});
+  }
 
   const std::vector<Parameter>& parameters() const { return parameters_; }
   const std::vector<Input>& inputs() const { return inputs_; }
   const std::vector<Offer>& offers() const { return offers_; }
   const SensorClaim& sensor_claim() const { return sensor_; }
+  const std::vector<GroupClaim>& group_claims() const { return groups_; }
 
  private:
   std::vector<Parameter> parameters_;
   std::vector<Input> inputs_;
   std::vector<Offer> offers_;
   SensorClaim sensor_;
+  std::vector<GroupClaim> groups_;
 };
 
 }  // namespace plait
