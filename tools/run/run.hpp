@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "plait/pipeline.hpp"
 
 namespace plait::run {
 
@@ -48,6 +49,9 @@ struct Summary {
   std::vector<std::string> notes;
   std::map<std::string, std::size_t> faults;
 };
+
+/// The request's pipeline, with its overlays and settings.
+Pipeline load_pipeline(const Request& request);
 
 /// Runs the request and fills its folder. Ctrl-C ends it early, with valid files. Bad input is an InputError. If
 /// anything fails on the way, what was estimated until then is saved before the exception leaves.

@@ -13,6 +13,12 @@ Rig load_rig(const std::string& name_or_file);
 /// The same from YAML that is already parsed. Masks are found from `folder`.
 Rig read_rig(const Yaml& document, const std::filesystem::path& folder = {});
 
+/// A list of three numbers.
+Vec3 read_vector(const Yaml& value);
+/// A 4×4 or 3×4 matrix, or a `translation` with a rotation. One that was rounded to a few decimals is made a rotation
+/// again; anything further from one is refused.
+Pose read_pose(const Yaml& value);
+
 /// A rig file that loads as the same rig, to the last bit.
 std::string rig_to_yaml(const Rig& rig);
 

@@ -22,7 +22,7 @@ class Yaml {
   /// `origin` stands for the file's name in messages.
   static Yaml parse(std::string_view text, const std::string& origin);
   /// One value from the command line, such as `0.5` or `[a, b]`. Messages give `origin` with no line.
-  static Yaml argument(std::string_view text, const std::string& origin, std::string key);
+  static Yaml argument(std::string_view text, const std::string& origin, const std::string& key);
 
   bool is_null() const { return kind_ == Kind::kNull; }
   bool is_scalar() const { return kind_ == Kind::kScalar; }

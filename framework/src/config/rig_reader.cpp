@@ -1,0 +1,231 @@
+#include <fmt/format.h>
+#include <png.h>
+
+#include <algorithm>
+#include <numbers>
+#include <utility>
+
+#include "config/names.hpp"
+#include "config/pipeline_spec.hpp"
+#include "config/rig_keys.hpp"
+#include "config/sensor_type.hpp"
+#include "plait/installation.hpp"
+#include "plait/messages.hpp"
+#include "plait/rig_file.hpp"
+
+namespace plait {
+namespace {
+
+constexpr std::size_t kMaxRigSensors = 64;
+constexpr int kMaxImageSide = 16384;
+
+double read_positive(const Yaml& value) {
+  if (value.number() <= 0) value.fail(fmt::format("`{}` must be above zero", value.key()));
+  return value.number();
+}
+
+double read_unit(const Yaml& value, const std::map<std::string, double>& units) {
+  const auto found = units.find(lower_case(value.text()));
+  if (found != units.end()) return found->second;
+  if (value.text().find_first_of("0123456789.+-") == 0) return read_positive(value);
+  std::vector<std::string> names;
+  names.reserve(units.size());
+  for (const auto& unit : units) names.push_back(unit.first);
+  value.fail(fmt::format("unknown unit `{}`; {}", value.text(), suggest(value.text(), names)));
+}
+
+void read_imu(const Yaml& entry, Sensor& sensor) {
+  for (const auto& [key, member] : kNoiseKeys) {
+    if (const Yaml* value = entry.find(key)) sensor.noise.*member = read_positive(*value);
+  }
+  if (const Yaml* unit = entry.find("acceleration_unit")) {
+    sensor.acceleration_unit = read_unit(*unit, {{"m/s^2", 1}, {"g", kStandardGravity}});
+  }
+  if (const Yaml* unit = entry.find("angular_rate_unit")) {
+    sensor.angular_rate_unit = read_unit(*unit, {{"rad/s", 1}, {"deg/s", std::numbers::pi / 180}});
+  }
+  if (sensor.time_offset != 0 || !sensor.T_imu_sensor.R.isIdentity(0) || !sensor.T_imu_sensor.p.isZero(0)) {
+    entry.fail("the IMU's frame and clock are the reference; give the mounting or time offset to the other sensors");
+  }
+}
+
+Box read_box(const Yaml& value) {
+  value.allow_only({"min", "max"});
+  Box box{read_vector(value.at("min")), read_vector(value.at("max"))};
+  if ((box.max - box.min).minCoeff() <= 0) value.fail("in `crop_box`, `min` must be below `max` along each axis");
+  return box;
+}
+
+void read_distortion(const Yaml& entry, Camera::Calibration& calibration) {
+  const Yaml* const coefficients = entry.find("distortion_coeffs");
+  if (coefficients == nullptr && entry.find("distortion_model") == nullptr) return;
+  const Yaml& model = entry.at("distortion_model");
+  const std::string name = lower_case(model.text());
+  std::vector<double> values = coefficients == nullptr ? std::vector<double>() : coefficients->numbers();
+  if (name == "equidistant" || name == "fisheye") {
+    calibration.model = Camera::Model::kEquidistant;
+    values = entry.at("distortion_coeffs").numbers(4);
+  } else if (name == "radtan" || name == "plumb_bob") {
+    if (values.size() != 4 && values.size() != 5) {
+      entry.at("distortion_coeffs").fail("radtan takes `distortion_coeffs: [k1, k2, p1, p2]`, and k3 if you have it");
+    }
+  } else if (name == "none") {
+    if (std::erase(values, 0.0); !values.empty()) model.fail("the model `none` takes no `distortion_coeffs`");
+  } else {
+    model.fail(
+        fmt::format("unknown distortion model `{}`; {}", name, suggest(name, {"radtan", "equidistant", "none"})));
+  }
+  std::ranges::copy(values, calibration.distortion.begin());
+}
+
+Camera::Calibration read_calibration(const Yaml& entry) {
+  Camera::Calibration calibration;
+  const Yaml& resolution = entry.at("resolution");
+  if (const auto [low, high] = std::ranges::minmax(resolution.numbers(2)); low < 1 || high > kMaxImageSide) {
+    resolution.fail(fmt::format("`resolution` is [width, height], each from 1 to {}", kMaxImageSide));
+  }
+  calibration.width = resolution.items()[0].integer();
+  calibration.height = resolution.items()[1].integer();
+
+  const Yaml& intrinsics = entry.at("intrinsics");
+  std::ranges::copy(intrinsics.numbers(4), calibration.intrinsics.begin());
+  const auto [fx, fy, cx, cy] = calibration.intrinsics;
+  if (std::min(fx, fy) < 1 || std::min(cx, cy) < 0 || cx > calibration.width || cy > calibration.height) {
+    intrinsics.fail(fmt::format("`intrinsics` is [fx, fy, cx, cy] in pixels, with the centre inside the {}x{} image",
+                                calibration.width, calibration.height));
+  }
+  read_distortion(entry, calibration);
+  return calibration;
+}
+
+std::shared_ptr<const Camera::Mask> read_mask(const std::string& file, const Camera::Calibration& calibration) {
+  png_image png{};
+  png.version = PNG_IMAGE_VERSION;
+  const std::unique_ptr<png_image, void (*)(png_image*)> release(&png, &png_image_free);
+  const auto require = [&](int succeeded) {
+    if (succeeded == 0) throw InputError(fmt::format("cannot read the mask {} as PNG: {}", file, &png.message[0]));
+  };
+  require(png_image_begin_read_from_file(&png, file.c_str()));
+  if (std::cmp_not_equal(png.width, calibration.width) || std::cmp_not_equal(png.height, calibration.height)) {
+    throw InputError(fmt::format("the mask {} is {}x{}, but the camera's resolution is {}x{}", file, png.width,
+                                 png.height, calibration.width, calibration.height));
+  }
+  png.format = PNG_FORMAT_GRAY;
+  auto mask = std::make_shared<Camera::Mask>(std::size_t{png.width} * png.height);
+  require(png_image_finish_read(&png, nullptr, mask->data(), 0, nullptr));
+  return mask;
+}
+
+void read_camera(const Yaml& entry, const std::filesystem::path& folder, Sensor& sensor) {
+  const Camera::Calibration calibration = read_calibration(entry);
+  std::shared_ptr<const Camera::Mask> mask;
+  if (const Yaml* file = entry.find("mask")) {
+    sensor.mask_file = std::filesystem::absolute(folder / file->text()).lexically_normal();
+    mask = placed_at(*file, [&] { return read_mask(sensor.mask_file, calibration); });
+  }
+  if (const Yaml* shrink = entry.find("shrink")) {
+    sensor.shrink = shrink->integer();
+    const int most = std::min({16, calibration.width, calibration.height});
+    if (sensor.shrink < 1 || sensor.shrink > most) shrink->fail(fmt::format("`shrink` must be from 1 to {}", most));
+  }
+  const Camera recorded(calibration, mask);
+  sensor.camera = sensor.shrink == 1 ? recorded : recorded.shrunk(sensor.shrink);
+  sensor.recorded_camera = recorded;
+}
+
+/// With no type, the keys of every type.
+std::vector<std::string> keys_of_type(std::string_view type) {
+  std::vector<std::string> keys{"type", "topic", "T_imu_sensor", "T_sensor_imu", "time_offset", "hints"};
+  if (type.empty() || type == kImu) {
+    for (const auto& noise : kNoiseKeys) keys.emplace_back(noise.first);
+    keys.insert(keys.end(), {"acceleration_unit", "angular_rate_unit"});
+  }
+  if (type.empty() || type == kLidar) keys.emplace_back("crop_box");
+  if (type.empty() || type == kCamera) {
+    keys.insert(keys.end(), {"resolution", "intrinsics", "distortion_model", "distortion_coeffs", "shrink", "mask"});
+  }
+  return keys;
+}
+
+Pose read_mounting(const Yaml& entry, std::string_view type) {
+  if (const Yaml* inverse = entry.find("T_sensor_imu")) {
+    if (entry.find("T_imu_sensor") != nullptr) inverse->fail("give `T_imu_sensor` or `T_sensor_imu`, not both");
+    return read_pose(*inverse).inverse();
+  }
+  const bool needed = type == kLidar || type == kCamera;
+  return needed || entry.find("T_imu_sensor") != nullptr ? read_pose(entry.at("T_imu_sensor")) : Pose();
+}
+
+Sensor read_sensor(const Yaml& entry, const std::filesystem::path& folder) {
+  Sensor sensor;
+  sensor.name = entry.key();
+  if (!is_plain_name(sensor.name)) {
+    entry.fail(fmt::format("a sensor cannot be named `{}`; use letters, digits, `_` and `-`", sensor.name));
+  }
+  if (entry.find("type") == nullptr) entry.allow_only(keys_of_type(""));
+  sensor.type = sensor_type(entry.at("type"));
+  entry.allow_only(keys_of_type(sensor.type));
+
+  if (const Yaml* topic = entry.find("topic")) sensor.topic = topic->text();
+  sensor.T_imu_sensor = read_mounting(entry, sensor.type);
+  if (const Yaml* offset = entry.find("time_offset")) {
+    sensor.time_offset = offset->number();
+    if (std::abs(sensor.time_offset) > 4e9) offset->fail("`time_offset` is in seconds, and must be within ±4e9");
+  }
+  if (const Yaml* hints = entry.find("hints")) {
+    for (const Yaml& hint : hints->entries()) sensor.hints[hint.key()] = hint.text();
+  }
+  if (const Yaml* box = entry.find("crop_box")) sensor.crop_box = read_box(*box);
+  if (sensor.type == kImu) read_imu(entry, sensor);
+  if (sensor.type == kCamera) read_camera(entry, folder, sensor);
+  return sensor;
+}
+
+/// `plait rig` writes FILL_IN for what a recording does not tell.
+void refuse_placeholders(const Yaml& value) {
+  if (value.is_scalar()) {
+    if (value.text() != "FILL_IN") return;
+    value.fail(fmt::format("`{}` is a placeholder: fill it in, or delete the sensor", value.key()));
+  }
+  for (const Yaml& child : value.is_map() ? value.entries() : value.items()) refuse_placeholders(child);
+}
+
+Vec3 read_direction(const Yaml& value) {
+  const Vec3 direction = read_vector(value);
+  if (direction.norm() < 1e-6) value.fail("`forward` is a direction, and cannot be zero");
+  return std::abs(direction.norm() - 1) < kExactEnough ? direction : direction.normalized();
+}
+
+}  // namespace
+
+std::string sensor_type(const Yaml& value) {
+  const std::vector<std::string> built_in{std::string(kImu), std::string(kLidar), std::string(kCamera)};
+  std::string type = lower_case(value.text());
+  const std::string* const near = nearest_name(type, built_in, 1);
+  if (near != nullptr && *near != type) value.fail(fmt::format("unknown type `{}`; did you mean `{}`?", type, *near));
+  if (!is_plain_name(type)) value.fail("a sensor's type is one word, such as imu, lidar or camera");
+  return type;
+}
+
+Rig read_rig(const Yaml& document, const std::filesystem::path& folder) {
+  document.allow_only({"sensors", "forward"});
+  refuse_placeholders(document);
+  const Yaml& sensors = document.at("sensors");
+  if (sensors.entries().size() > kMaxRigSensors)
+    sensors.fail(fmt::format("a rig has at most {} sensors", kMaxRigSensors));
+  Rig rig;
+  for (const Yaml& entry : sensors.entries()) {
+    rig.add(read_sensor(entry, folder));
+    if (rig.of_type(kImu).size() > 1) entry.fail("this is a second IMU; a rig has one, so keep the better");
+  }
+  placed_at(sensors, [&] { rig.imu(); });
+  if (const Yaml* forward = document.find("forward")) rig.forward = read_direction(*forward);
+  return rig;
+}
+
+Rig load_rig(const std::string& name_or_file) {
+  const std::filesystem::path file = find_config(name_or_file, {"rigs"});
+  return read_rig(Yaml::load(file), file.parent_path());
+}
+
+}  // namespace plait

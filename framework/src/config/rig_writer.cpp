@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include "config/rig_keys.hpp"
+#include "plait/rig_file.hpp"
+
+namespace plait {
+namespace {
+
+std::string vector_to_yaml(const Vec3& vector) { return yaml_list({vector.data(), 3}); }
+
+std::string mounting_to_yaml(const Pose& T) {
+  std::string yaml = "    T_imu_sensor:\n";
+  for (int row = 0; row < 3; ++row) {
+    yaml += fmt::format("      - {}\n", yaml_list(std::array{T.R(row, 0), T.R(row, 1), T.R(row, 2), T.p(row)}));
+  }
+  return yaml + "      - [0, 0, 0, 1]\n";
+}
+
+std::string imu_to_yaml(const Sensor& sensor) {
+  std::string yaml;
+  for (const auto& [key, member] : kNoiseKeys) yaml += fmt::format("    {}: {}\n", key, sensor.noise.*member);
+  if (sensor.acceleration_unit) yaml += fmt::format("    acceleration_unit: {}\n", *sensor.acceleration_unit);
+  if (sensor.angular_rate_unit) yaml += fmt::format("    angular_rate_unit: {}\n", *sensor.angular_rate_unit);
+  return yaml;
+}
+
+std::string camera_to_yaml(const Camera& camera) {
+  const Camera::Calibration& calibration = camera.calibration();
+  const bool radtan = calibration.model == Camera::Model::kRadtan;
+  const std::size_t coefficients = radtan && calibration.distortion[4] != 0 ? 5 : 4;
+  return fmt::format(
+      "    resolution: [{}, {}]\n    intrinsics: {}\n    distortion_model: {}\n    distortion_coeffs: {}\n",
+      calibration.width, calibration.height, yaml_list(calibration.intrinsics), radtan ? "radtan" : "equidistant",
+      yaml_list({calibration.distortion.data(), coefficients}));
+}
+
+std::string sensor_to_yaml(const Sensor& sensor) {
+  std::string yaml = fmt::format("  {}:\n    type: {}\n", yaml_text(sensor.name), yaml_text(sensor.type));
+  if (!sensor.topic.empty()) yaml += fmt::format("    topic: {}\n", yaml_text(sensor.topic));
+  yaml += sensor.type == kImu ? imu_to_yaml(sensor) : mounting_to_yaml(sensor.T_imu_sensor);
+  if (sensor.time_offset != 0) yaml += fmt::format("    time_offset: {}\n", sensor.time_offset);
+  if (sensor.crop_box) {
+    yaml += fmt::format("    crop_box: {{min: {}, max: {}}}\n", vector_to_yaml(sensor.crop_box->min),
+                        vector_to_yaml(sensor.crop_box->max));
+  }
+  if (const auto& camera = sensor.recorded_camera ? sensor.recorded_camera : sensor.camera) {
+    yaml += camera_to_yaml(*camera);
+  }
+  if (sensor.recorded_camera && sensor.shrink != 1) yaml += fmt::format("    shrink: {}\n", sensor.shrink);
+  if (!sensor.mask_file.empty()) yaml += fmt::format("    mask: {}\n", yaml_text(sensor.mask_file));
+  if (!sensor.hints.empty()) yaml += "    hints:\n";
+  for (const auto& [key, value] : sensor.hints) yaml += fmt::format("      {}: {}\n", yaml_text(key), yaml_text(value));
+  return yaml;
+}
+
+}  // namespace
+
+std::string rig_to_yaml(const Rig& rig) {
+  std::string yaml = rig.forward ? fmt::format("forward: {}\n", vector_to_yaml(*rig.forward)) : "";
+  yaml += "sensors:\n";
+  for (const Sensor& sensor : rig.sensors) yaml += sensor_to_yaml(sensor);
+  return yaml;
+}
+
+}  // namespace plait

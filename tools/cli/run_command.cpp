@@ -1,0 +1,81 @@
+// `plait run`, and `plait check`, which goes as far as a run can without a recording.
+#include <fmt/format.h>
+
+#include "plait/installation.hpp"
+#include "plait/rig_file.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/options.hpp"
+#include "tools/run/run.hpp"
+
+namespace plait::cli {
+namespace {
+
+void add_pipeline_changes(Options& options, run::Request& request) {
+  options.option("with", "NAME|FILE", &request.overlays, "lay an overlay over the pipeline; may be repeated")
+      .option("set", "NODE.KEY=VALUE", &request.settings, "change one key of the pipeline; may be repeated");
+}
+
+int run_recording(const std::vector<std::string>& arguments) {
+  run::Request request;
+  bool map = false;
+  Options options("run", "Estimates the trajectory of a recording, and writes it to DIR/trajectory.tum.");
+  options.positional("RECORDING", &request.recording, "a ROS 1 or ROS 2 recording, a KITTI drive or a simulated scene")
+      .option("out", "DIR", &request.out, "a new or empty folder for the results", Options::kRequired)
+      .option("rig", "NAME|FILE", &request.rig, "the sensors, unless the recording describes them")
+      .option("pipeline", "NAME|FILE", &request.pipeline, "how to estimate (default: default)");
+  add_pipeline_changes(options, request);
+  options.option("threads", "N", &request.threads, "how many threads to use (default: one for each core)")
+      .option("start", "SECONDS", &request.start, "skip this much of the recording")
+      .option("duration", "SECONDS", &request.duration, "stop after this much")
+      .option("dropout", "FRACTION", &request.dropout, "drop this share of the LiDAR's points at random")
+      .option("seed", "N", &request.seed, "which points --dropout drops")
+      .flag("map", &map, "also write the point cloud map.ply")
+      .flag("force", &request.force, "replace the results of an earlier run in DIR");
+  if (!options.parse(arguments)) return kDone;
+  if (map) request.overlays.insert(request.overlays.begin(), "map");
+  request.label = std::filesystem::path(request.pipeline).stem();
+
+  const run::Summary summary = run::execute(request);
+  fmt::print("{}Results are in {}\n", run::describe(summary), request.out.string());
+  if (summary.interrupted) return kFailed;
+  return summary.lost_frames > 0 ? kTrackingLost : kDone;
+}
+
+void print_outline(const Outline& outline) {
+  for (const Outline::Entry& node : outline.nodes) {
+    std::vector<std::string> uses;
+    if (!node.sensor.empty()) uses.push_back("sensor " + node.sensor);
+    for (const Outline::Edge& edge : node.edges) uses.push_back(edge.from);
+    fmt::print("{:<20} {:<12} {}", node.name, to_string(node.role), node.plugin);
+    fmt::print("{}{}\n", uses.empty() ? "" : " <- ", fmt::join(uses, ", "));
+  }
+  for (const std::string& note : outline.notes) fmt::print("Note: {}\n", note);
+}
+
+int check_pipeline(const std::vector<std::string>& arguments) {
+  run::Request request;
+  bool resolved = false;
+  Options options("check", "Checks a pipeline's plugins, parameters and edges, and lists its nodes as they would run.");
+  options.positional("PIPELINE", &request.pipeline, "a shipped pipeline's name, or a file")
+      .option("rig", "NAME|FILE", &request.rig, "check this rig too, and fit the pipeline to it");
+  add_pipeline_changes(options, request);
+  options.flag("resolved", &resolved, "print the pipeline as YAML, with every default filled in");
+  if (!options.parse(arguments)) return kDone;
+
+  const Pipeline pipeline = run::load_pipeline(request);
+  const Rig rig = request.rig.empty() ? Rig() : load_rig(request.rig);
+  const Outline outline = pipeline.outline(request.rig.empty() ? nullptr : &rig);
+  if (resolved) {
+    fmt::print("{}", outline.yaml);
+  } else {
+    print_outline(outline);
+    fmt::print("The pipeline is valid.\n");
+  }
+  return kDone;
+}
+
+const Command kRunCommand("run", "Estimate the trajectory of a recording", run_recording);
+const Command kCheckCommand("check", "Check a pipeline without running it", check_pipeline);
+
+}  // namespace
+}  // namespace plait::cli

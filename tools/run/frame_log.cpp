@@ -1,0 +1,78 @@
+#include "tools/run/frame_log.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+namespace plait::run {
+namespace {
+
+constexpr std::size_t kLossesTold = 5;
+
+std::string csv_header(const std::vector<std::string>& names) {
+  std::string header = "time,status,segment,iterations,ms";
+  for (std::string name : names) {
+    std::ranges::replace_if(
+        name, [](char letter) { return letter == ',' || letter == '"' || letter == '\n'; }, '_');
+    header += ',' + name;
+  }
+  return header + '\n';
+}
+
+std::string csv_row(const FrameResult& frame) {
+  std::string row = fmt::format("{},{},{},{},{:.4f}", format_stamp(frame.stamp), to_string(frame.status), frame.segment,
+                                frame.iterations, frame.milliseconds);
+  for (std::size_t column = 0; frame.names && column < frame.names->size(); ++column) {
+    row += ',';
+    if (column >= frame.values.size() || std::isnan(frame.values[column])) continue;
+    fmt::format_to(std::back_inserter(row), "{:.7g}", frame.values[column]);
+  }
+  return row + '\n';
+}
+
+}  // namespace
+
+FrameLog::FrameLog(const std::filesystem::path& folder)
+    : folder_(folder), table_(folder / "frames.csv"), odometry_(folder / "odometry.tum") {}
+
+void FrameLog::add(const FrameResult& frame) {
+  poses_.push_back({frame.stamp, frame.navigation.pose});
+  milliseconds_.push_back(frame.milliseconds);
+  const bool lost = frame.status == Status::kLost;
+  if (frame.status == Status::kDegraded) ++degraded_;
+  if (lost) ++lost_;
+  if (lost && !losing_ && losses_.size() < kLossesTold) {
+    losses_.push_back(fmt::format("Tracking was lost {:.1f} s in ({}).", to_seconds(frame.stamp - poses_.front().stamp),
+                                  frame.doubt));
+  }
+  losing_ = lost;
+
+  if (poses_.size() == 1) table_.write(csv_header(frame.names ? *frame.names : std::vector<std::string>()));
+  table_.write(csv_row(frame));
+  odometry_.write(tum_line(poses_.back()));
+}
+
+void FrameLog::close(const Correction& correction) {
+  for (auto& [stamp, pose] : poses_) pose = correction.apply(stamp, pose);
+  write_tum(folder_ / "trajectory.tum", poses_);
+  if (poses_.empty()) table_.write(csv_header({}));
+  table_.close();
+  odometry_.close();
+}
+
+void FrameLog::summarise(Summary& summary) const {
+  summary.frames = poses_.size();
+  summary.degraded_frames = degraded_;
+  summary.lost_frames = lost_;
+  summary.notes.insert(summary.notes.end(), losses_.begin(), losses_.end());
+  if (poses_.empty()) return;
+  summary.data_s = to_seconds(poses_.back().stamp - poses_.front().stamp);
+  for (std::size_t i = 1; i < poses_.size(); ++i) summary.path_m += (poses_[i].pose.p - poses_[i - 1].pose.p).norm();
+  std::vector<double> sorted = milliseconds_;
+  std::ranges::sort(sorted);
+  summary.estimator_ms_p99 = sorted[(99 * sorted.size() + 99) / 100 - 1];  // The nearest rank.
+}
+
+}  // namespace plait::run

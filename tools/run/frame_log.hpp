@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "plait/correction.hpp"
+#include "plait/output.hpp"
+#include "plait/report.hpp"
+#include "tools/run/run.hpp"
+
+namespace plait::run {
+
+/// Writes frames.csv and odometry.tum as the frames come, and trajectory.tum at the end.
+class FrameLog {
+ public:
+  explicit FrameLog(const std::filesystem::path& folder);
+
+  void add(const FrameResult& frame);
+  void close(const Correction& correction);
+  /// Fills in what the frames alone tell.
+  void summarise(Summary& summary) const;
+
+ private:
+  std::filesystem::path folder_;
+  OutputFile table_;
+  OutputFile odometry_;
+  std::vector<StampedPose> poses_;
+  std::vector<double> milliseconds_;
+  std::size_t degraded_ = 0;
+  std::size_t lost_ = 0;
+  bool losing_ = false;
+  std::vector<std::string> losses_;
+};
+
+}  // namespace plait::run

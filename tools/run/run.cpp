@@ -1,0 +1,192 @@
+#include "tools/run/run.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <ctime>
+#include <fstream>
+#include <utility>
+
+#include "plait/error.hpp"
+#include "plait/odometry.hpp"
+#include "plait/parallel.hpp"
+#include "plait/rig_file.hpp"
+#include "tools/run/folder.hpp"
+#include "tools/run/frame_log.hpp"
+#include "tools/run/interrupt.hpp"
+#include "tools/run/progress_bar.hpp"
+#include "tools/run/reader.hpp"
+#include "tools/run/summary.hpp"
+
+namespace plait::run {
+namespace {
+
+void check_numbers(const Request& request) {
+  constexpr double kLongest = 1e9;
+  if (request.threads < 0 || request.threads > 1024) throw InputError("--threads must be from 1 to 1024");
+  if (request.start < 0 || request.start > kLongest) throw InputError("--start must be from 0 to 1e9 seconds");
+  if (request.duration && (*request.duration <= 0 || *request.duration > kLongest)) {
+    throw InputError("--duration must be above 0 and at most 1e9 seconds");
+  }
+  if (request.dropout < 0 || request.dropout >= 1) throw InputError("--dropout must be at least 0 and below 1");
+}
+
+Rig rig_of_recording(Source& source, const std::filesystem::path& recording) {
+  const std::optional<Rig> rig = source.rig();
+  if (!rig) {
+    throw InputError(
+        fmt::format("{0} does not describe its sensors; name a rig file with --rig (`plait rig {0}` "
+                    "starts one)",
+                    recording.string()));
+  }
+  // By way of its file, so that it is checked like any other and rig.yaml gives the same run again.
+  return read_rig(Yaml::parse(rig_to_yaml(*rig), "the rig in " + recording.string()));
+}
+
+/// All that a run needs, checked, with no file written yet.
+struct Plan {
+  explicit Plan(const Request& request) {
+    const Pipeline pipeline = load_pipeline(request);
+    if (request.rig.empty()) source = pipeline.open_source(request.recording);
+    rig = source ? rig_of_recording(*source, request.recording) : load_rig(request.rig);
+    outline = pipeline.outline(&rig);
+    graph = pipeline.build(rig);
+    if (!source) source = pipeline.open_source(request.recording);
+
+    selection.sensors = graph.sensors;
+    selection.start = from_seconds(request.start);
+    if (request.duration) selection.duration = from_seconds(*request.duration);
+    source->select(rig, selection);
+  }
+
+  Rig rig;
+  Outline outline;
+  Graph graph;
+  Selection selection;
+  std::unique_ptr<Source> source;
+};
+
+/// Lets each step of saving go ahead after an earlier one has failed, and keeps the first failure.
+class FirstFailure {
+ public:
+  void attempt(const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      if (failure_) return;
+      failure_ = std::current_exception();
+      message_ = error.what();
+    }
+  }
+  const std::string& message() const { return message_; }
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  std::exception_ptr failure_;
+  std::string message_;
+};
+
+void feed(Source& source, Odometry& odometry, const Request& request) {
+  ProgressBar bar(request.label);
+  Reader reader(source, request, thread_limit() > 1);
+  while (!Interrupt::requested()) {
+    std::optional<Reader::Item> item = reader.next();
+    if (!item) break;
+    odometry.push(std::move(item->message));
+    bar.show(item->progress);
+  }
+}
+
+void write_inputs(const Plan& plan, const std::filesystem::path& folder) {
+  write_file(folder / "pipeline.yaml", plan.outline.yaml);
+  write_file(folder / "rig.yaml", rig_to_yaml(plan.rig));
+}
+
+void write_extras(Source& source, const Outcome& outcome, const std::filesystem::path& folder) {
+  if (!outcome.mountings.empty()) write_file(folder / "refined_rig.yaml", rig_to_yaml(outcome.rig));
+  const std::vector<StampedPose> truth = source.truth();
+  if (!truth.empty()) write_tum(folder / "truth.tum", truth);
+}
+
+/// getrusage() would not do: its figure includes the parent's memory at the time of the fork.
+double peak_memory_mb() {
+  std::ifstream status("/proc/self/status");
+  double kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kibibytes;
+  }
+  return kibibytes / 1024;
+}
+
+Summary summarise(const Plan& plan, const Outcome& outcome, const FrameLog& log) {
+  Summary summary;
+  for (const auto& notes : {plan.outline.notes, plan.source->notes(), outcome.notes}) {
+    summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
+  }
+  log.summarise(summary);
+  summary.faults = outcome.faults;
+  summary.scans = outcome.scans;
+  summary.loops = outcome.correction.loops.size();
+  for (const int index : outcome.offsets) {
+    const Sensor& sensor = outcome.rig.sensors.at(static_cast<std::size_t>(index));
+    summary.time_offsets_s[sensor.name] = sensor.time_offset;
+  }
+  const std::size_t units = outcome.scans > 0 ? outcome.scans : std::max<std::size_t>(summary.frames, 1);
+  summary.estimator_ms_mean = 1e3 * (outcome.loop_seconds + outcome.backend_seconds) / static_cast<double>(units);
+  summary.threads = thread_limit();
+  summary.interrupted = Interrupt::requested();
+  summary.cpu_s = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  summary.peak_rss_mb = peak_memory_mb();
+  return summary;
+}
+
+void require_frames(const Summary& summary, const Request& request) {
+  if (summary.frames > 0 || summary.interrupted) return;
+  std::string message = request.recording.string() + " gave no frame: it needs IMU samples and scans of the same time";
+  if (request.start > 0 || request.duration) message += "; check --start and --duration";
+  for (const std::string& note : summary.notes) message += "\n  " + note;
+  for (const auto& [fault, count] : summary.faults) message += fmt::format("\n  {} ({})", fault, count);
+  throw InputError(message);
+}
+
+}  // namespace
+
+Summary execute(const Request& request) {
+  const auto began = std::chrono::steady_clock::now();
+  check_numbers(request);
+  const ThreadLimit limit(request.threads > 0 ? request.threads : thread_limit());
+  Folder folder(request.out, request.force);
+  Plan plan(request);
+
+  const Interrupt interrupt;
+  folder.clear(plan.outline.yaml);
+  std::optional<FrameLog> log;
+  Odometry odometry(std::move(plan.graph), request.out,
+                    [&log](const FrameResult& frame, const Estimate& /*posterior*/) { log->add(frame); });
+  log.emplace(request.out);
+  write_inputs(plan, request.out);
+  folder.record();
+  plan.selection.colour = odometry.wants_colour();
+  if (plan.selection.colour) plan.source->select(plan.rig, plan.selection);
+
+  FirstFailure failure;
+  Outcome outcome;
+  failure.attempt([&] { feed(*plan.source, odometry, request); });
+  failure.attempt([&] { outcome = odometry.finish(); });
+  failure.attempt([&] { log->close(outcome.correction); });
+  failure.attempt([&] { write_extras(*plan.source, outcome, request.out); });
+
+  Summary summary = summarise(plan, outcome, *log);
+  summary.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  failure.attempt([&] { require_frames(summary, request); });
+  const Provenance provenance{request, plan.outline, plan.source->identity().plugin, outcome.correction,
+                              failure.message()};
+  failure.attempt([&] { write_file(request.out / "summary.json", summary_json(summary, provenance)); });
+  failure.attempt([&] { folder.record(); });
+  failure.rethrow();
+  return summary;
+}
+
+}  // namespace plait::run
