@@ -39,20 +39,6 @@ UncertainPose relative(const UncertainPose& world_a, const UncertainPose& world_
 Estimate::Estimate(const Rig& rig, const Frame& frame, Belief belief)
     : rig_(&rig), frame_(&frame), belief_(std::move(belief)), track_(frame.imu, navigation()) {}
 
-double Estimate::time_offset(const Sensor& sensor) const {
-  double offset = sensor.time_offset;
-  for (const BlockId id : state().layout().calibration(sensor.index).time_offset) offset += state().block(id)[0];
-  return offset;
-}
-
-Pose Estimate::mounting(const Sensor& sensor) const {
-  Pose T_imu_sensor = sensor.T_imu_sensor;
-  for (const BlockId id : state().layout().calibration(sensor.index).mounting) {
-    T_imu_sensor = boxplus(T_imu_sensor, state().block(id));
-  }
-  return T_imu_sensor;
-}
-
 Increment Estimate::increment_to(const Sensor& sensor, Stamp stamp) const {
   return track_.between(frame_->end, stamp - from_seconds(time_offset(sensor)));
 }

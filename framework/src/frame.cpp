@@ -34,6 +34,9 @@ void FrameRules::declare(Declaration& declaration) {
                  "The start of a segment is estimated twice: first to learn its velocity and gravity, then for good.")
       .in("s")
       .between(0, 10);
+  declaration.parameter("backend_lag", backend_lag, "A backend's result takes effect this long after its keyframe.")
+      .in("frames")
+      .between(1, 1000);
 }
 
 }  // namespace plait

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "plait/rig.hpp"
+
 namespace plait {
 
 StateLayout::StateLayout() {
@@ -56,6 +58,20 @@ Eigen::Ref<const VecX> State::block(BlockId id) const {
 Eigen::Ref<VecX> State::block(BlockId id) {
   const Eigen::Ref<const VecX> values = std::as_const(*this).block(id);
   return extra_.segment(values.data() - extra_.data(), values.size());
+}
+
+double State::time_offset(const Sensor& sensor) const {
+  double offset = sensor.time_offset;
+  for (const BlockId id : layout().calibration(sensor.index).time_offset) offset += block(id)[0];
+  return offset;
+}
+
+Pose State::mounting(const Sensor& sensor) const {
+  Pose T_imu_sensor = sensor.T_imu_sensor;
+  for (const BlockId id : layout().calibration(sensor.index).mounting) {
+    T_imu_sensor = plait::boxplus(T_imu_sensor, block(id));
+  }
+  return T_imu_sensor;
 }
 
 State State::boxplus(const VecX& error) const {
@@ -143,6 +159,13 @@ void Belief::anchor(const Variable& sensor_pose) {
   const MatX B = sensor_pose.jacobian.rightCols(extra);
   MatX transform = MatX::Identity(covariance_.rows(), covariance_.cols());
   transform.topRightCorner(6, extra) = -solve_positive(A.transpose() * A, A.transpose() * B);
+  // Velocity and gravity are given along the world's axes, so they turn with it.
+  const MatX turn = transform.topRightCorner(3, extra);
+  const auto rows_of = [&](BlockId id) {
+    return transform.block(mean_.layout().offset(id), kNavigationSize, 3, extra);
+  };
+  rows_of(kVelocity) = MatX(-hat(mean_.navigation().velocity)) * turn;
+  rows_of(kGravity) = MatX(-hat(mean_.navigation().gravity)) * turn;
   covariance_ = covariance({transform});
 }
 

@@ -10,7 +10,8 @@ namespace plait {
 
 /// Works off the frame loop. All backends' jobs run on one worker, one at a time, in the order that they were handed
 /// out, and their results take effect a fixed number of frames later, so thread timing never shows in a trajectory.
-/// Backends see no warm-up frames. The host waits for the worker before it calls restart() or finish().
+/// Backends see no warm-up frames. The host waits for the worker before it calls restart(), and finish() is their last
+/// job.
 class __attribute__((visibility("default"))) Backend : public Node {
  public:
   using Job = std::function<void()>;

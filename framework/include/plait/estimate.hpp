@@ -56,8 +56,8 @@ class Estimate {
   /// A pose from an earlier frame, corrected for what has been learnt since about its sensor's offset and mounting.
   UncertainPose revisit(const SensorPose& kept) const;
 
-  double time_offset(const Sensor& sensor) const;
-  Pose mounting(const Sensor& sensor) const;
+  double time_offset(const Sensor& sensor) const { return state().time_offset(sensor); }
+  Pose mounting(const Sensor& sensor) const { return state().mounting(sensor); }
 
   /// The same frame under another state, for finite differences.
   Estimate moved_by(const VecX& error) const;

@@ -46,6 +46,7 @@ struct FrameRules {
   double max_time_offset = 0.06;
   double max_wait = 0.5;
   double warm_up = 1.0;
+  int backend_lag = 30;
 
   void declare(Declaration& declaration);
 };

@@ -30,6 +30,8 @@ class Update {
   /// Widens the pose's covariance by the factor 1 + `fraction`, adding at most `max_variance` in any direction.
   void inflate_pose(double fraction, double max_variance);
 
+  /// The iterate itself, for the host to let nodes project their blocks.
+  State& state() { return estimate_->belief_.mean(); }
   int steps() const { return steps_; }
   double milliseconds_in(const Node& measurement) const;
 

@@ -45,7 +45,8 @@ class Odometry {
   /// Takes one message and estimates the frames that it completes. Throws PluginError if a node fails, and InputError
   /// if the messages cannot be used; finish() still saves what there is.
   void push(Message message);
-  /// Estimates the frames that are still open, waits for the backends, and lets the nodes write their files.
+  /// Estimates the frames that are still open, waits for the backends, and lets the nodes write their files. If this
+  /// throws, a second call returns the outcome so far.
   Outcome finish();
 
  private:

@@ -8,6 +8,8 @@
 
 namespace plait {
 
+struct Sensor;
+
 /// The IMU's motion in the world, and its errors.
 struct Navigation {
   Pose pose;  ///< T_world_imu.
@@ -73,6 +75,10 @@ class State {
   /// The value of a block that a node added.
   Eigen::Ref<const VecX> block(BlockId id) const;
   Eigen::Ref<VecX> block(BlockId id);
+
+  /// The rig's values, corrected by the sensor's calibration blocks.
+  double time_offset(const Sensor& sensor) const;
+  Pose mounting(const Sensor& sensor) const;
 
   State boxplus(const VecX& error) const;
   VecX boxminus(const State& other) const;

@@ -1,0 +1,80 @@
+#include "backend_runner.hpp"
+
+#include <limits>
+#include <utility>
+
+#include "blame.hpp"
+#include "plait/parallel.hpp"
+#include "stopwatch.hpp"
+
+namespace plait {
+
+BackendRunner::BackendRunner(std::vector<Backend*> backends, int lag)
+    : backends_(std::move(backends)), lag_(static_cast<std::size_t>(lag)) {
+  if (!backends_.empty() && thread_limit() > 1) {
+    worker_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+  }
+}
+
+void BackendRunner::submit(const Estimate& posterior) {
+  Jobs jobs;
+  for (Backend* backend : backends_) {
+    if (auto job = blaming(*backend, [&] { return backend->collect(posterior); })) {
+      jobs.emplace_back(backend, std::move(job));
+    }
+  }
+  take_until(++frame_);
+  if (!jobs.empty()) enqueue(std::move(jobs));
+}
+
+void BackendRunner::finish(const State& last) {
+  drain();
+  Jobs jobs;
+  for (Backend* backend : backends_) jobs.emplace_back(backend, [backend, &last] { backend->finish(last); });
+  enqueue(std::move(jobs));
+  drain();
+}
+
+void BackendRunner::enqueue(Jobs jobs) {
+  Task task([this, batch = std::move(jobs)]() mutable {
+    const Stopwatch stopwatch(busy_milliseconds_);
+    for (const auto& [backend, job] : std::exchange(batch, {})) blaming(*backend, job);
+    std::optional<Correction> latest;
+    for (Backend* backend : backends_) {
+      if (auto changed = blaming(*backend, [&] { return backend->correction(); })) latest = std::move(changed);
+    }
+    return latest;
+  });
+  promised_.push_back({frame_ + lag_, task.get_future()});
+  const std::scoped_lock lock(mutex_);
+  tasks_.push_back(std::move(task));
+  wake_.notify_one();
+}
+
+void BackendRunner::work_if_alone() {
+  for (; !worker_.joinable() && !tasks_.empty(); tasks_.pop_front()) tasks_.front()();
+}
+
+void BackendRunner::drain() { take_until(std::numeric_limits<std::size_t>::max()); }
+
+void BackendRunner::take_until(std::size_t frame) {
+  while (!promised_.empty() && promised_.front().due <= frame) {
+    work_if_alone();
+    auto result = std::move(promised_.front().result);
+    promised_.pop_front();
+    if (auto changed = result.get()) correction_ = std::move(*changed);
+  }
+}
+
+void BackendRunner::work(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (wake_.wait(lock, stop, [this] { return !tasks_.empty(); }) && !stop.stop_requested()) {
+    Task task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    task();
+    lock.lock();
+  }
+}
+
+}  // namespace plait

@@ -1,0 +1,179 @@
+#include "frame_cutter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace plait {
+namespace {
+
+constexpr Stamp kShortestFrame = 20'000'000;
+/// Past this, the IMU's silence ends a segment.
+constexpr Stamp kLongestImuGap = 1'000'000'000;
+/// The most that a sensor's messages wait for the IMU, which bounds the memory that they take.
+constexpr Stamp kLongestBacklog = 10'000'000'000;
+
+}  // namespace
+
+Stamp FrameCutter::Stream::end_of(const Message& message) const {
+  const auto* scan = std::get_if<std::shared_ptr<const Scan>>(&message.data);
+  return (scan != nullptr ? (*scan)->end() : message.stamp()) - offset;
+}
+
+FrameCutter::FrameCutter(const Rig& rig, const FrameRules& rules, const std::vector<int>& sensors)
+    : rules_(rules), imu_sensor_(&rig.imu()), rig_size_(rig.sensors.size()) {
+  for (const int index : sensors) {
+    const Sensor& sensor = rig.sensors.at(static_cast<std::size_t>(index));
+    if (&sensor == imu_sensor_) continue;
+    Stream& stream = streams_.emplace_back();
+    stream.sensor = &sensor;
+    stream.offset = from_seconds(sensor.time_offset);
+  }
+  const std::string_view other = rules.end_at == kCamera ? kLidar : kCamera;
+  for (const std::string_view type : {std::string_view(rules.end_at), other}) {
+    for (std::size_t i = 0; i < streams_.size(); ++i) {
+      if (streams_[i].sensor->type == type) leaders_.push_back(i);
+    }
+  }
+}
+
+void FrameCutter::add(Message message) {
+  if (const auto* sample = std::get_if<ImuSample>(&message.data)) {
+    add_imu(*sample);
+    return;
+  }
+  const auto stream = std::ranges::find(streams_, message.sensor, [](const Stream& s) { return s.sensor->index; });
+  if (stream == streams_.end()) return;
+  const Stamp end = stream->end_of(message);
+  if (stream->first == kNever) stream->first = stream->start_of(message);
+  stream->reached = std::max(stream->reached, end);
+
+  if (end <= begin_) {
+    ++faults_[stream->sensor->name + ": came after its frame"];
+    return;
+  }
+  if (std::holds_alternative<std::shared_ptr<const Image>>(message.data)) {
+    if (end - stream->last_image < from_seconds(rules_.min_image_period)) return;
+    stream->last_image = end;
+  }
+  stream->waiting.push_back(std::move(message));
+  while (stream->end_of(stream->waiting.front()) < end - kLongestBacklog) {
+    ++faults_[stream->sensor->name + ": no IMU samples at its time"];
+    stream->waiting.pop_front();
+  }
+}
+
+void FrameCutter::add_imu(const ImuSample& sample) {
+  if (first_imu_ == kNever) first_imu_ = sample.stamp;
+  imu_.push_back(sample);
+  // Before the first frame nothing else consumes them.
+  while (begin_ == kNever && imu_.front().stamp < sample.stamp - kLongestBacklog) imu_.pop_front();
+}
+
+bool FrameCutter::has_passed(const Stream& stream, Stamp time) const {
+  return closed_ || stream.reached >= time || imu_.back().stamp >= time + from_seconds(rules_.max_wait);
+}
+
+bool FrameCutter::find_beginning() {
+  // A segment begins with the first scan that the IMU covers, or with any reading if no LiDAR is in use.
+  const bool has_lidar = std::ranges::any_of(streams_, [](const Stream& s) { return s.sensor->type == kLidar; });
+  std::optional<Stamp> begin;
+  for (Stream& stream : streams_) {
+    while (!stream.waiting.empty() && stream.end_of(stream.waiting.front()) <= imu_.front().stamp) {
+      stream.waiting.pop_front();
+    }
+    if (stream.waiting.empty() || (has_lidar && stream.sensor->type != kLidar)) continue;
+    const Stamp start = stream.start_of(stream.waiting.front()) - 1;
+    begin = std::min(start, begin.value_or(start));
+  }
+  if (streams_.empty()) begin = imu_.front().stamp;
+  if (!begin || *begin >= imu_.back().stamp) return false;
+  if (!std::ranges::all_of(streams_, [&](const Stream& s) { return has_passed(s, *begin); })) return false;
+  begin_ = std::max(*begin, imu_.front().stamp);
+  return true;
+}
+
+std::optional<Stamp> FrameCutter::find_end() const {
+  const Stamp latest = begin_ + from_seconds(rules_.max_period);
+  for (const std::size_t leader : leaders_) {
+    const Stream& stream = streams_[leader];
+    for (const Message& message : stream.waiting) {
+      const Stamp end = stream.end_of(message);
+      if (end >= begin_ + kShortestFrame && end <= latest) return end;
+    }
+    if (!has_passed(stream, latest)) return std::nullopt;
+  }
+  return latest;
+}
+
+std::optional<Frame> FrameCutter::next() {
+  if (imu_.empty() || (begin_ == kNever && !find_beginning())) return std::nullopt;
+  const std::optional<Stamp> end = find_end();
+  if (!end) return std::nullopt;
+
+  // At the very end, the last sample may be held for as long as the samples are apart.
+  const Stamp spacing = imu_.size() > 1 ? imu_.back().stamp - imu_[imu_.size() - 2].stamp : 0;
+  const Stamp reach = closed_ ? -std::min(spacing, from_seconds(0.1)) : from_seconds(rules_.max_time_offset);
+  if (imu_.back().stamp < *end + reach) return std::nullopt;
+
+  const auto gap = std::ranges::adjacent_find(imu_, [&](const ImuSample& a, const ImuSample& b) {
+    return a.stamp < *end && b.stamp > begin_ && b.stamp - a.stamp > kLongestImuGap;
+  });
+  if (gap != imu_.end()) {
+    ++faults_[imu_sensor_->name + ": silent for over a second"];
+    imu_.erase(imu_.begin(), std::next(gap));
+    begin_ = kNever;
+    return next();
+  }
+  if (!std::ranges::all_of(streams_, [&](const Stream& s) { return has_passed(s, *end); })) return std::nullopt;
+  const auto is_empty = [](const Stream& s) { return s.waiting.empty(); };
+  if (closed_ && !streams_.empty() && std::ranges::all_of(streams_, is_empty)) return std::nullopt;
+
+  Frame frame{begin_, *end, take_imu(*end), std::vector<Readings>(rig_size_)};
+  for (Stream& stream : streams_) frame.readings[static_cast<std::size_t>(stream.sensor->index)] = take(stream, *end);
+  begin_ = *end;
+  return frame;
+}
+
+std::vector<ImuSample> FrameCutter::take_imu(Stamp end) {
+  const Stamp margin = from_seconds(rules_.max_time_offset);
+  while (imu_.size() > 1 && imu_[1].stamp <= begin_ - margin) imu_.pop_front();
+  const auto last = std::ranges::lower_bound(imu_, end + margin, {}, &ImuSample::stamp);
+  return {imu_.begin(), last == imu_.end() ? last : std::next(last)};
+}
+
+Readings FrameCutter::take(Stream& stream, Stamp end) {
+  Readings readings;
+  for (const Message& message : stream.waiting) {
+    const Stamp start = stream.start_of(message);
+    if (start > end) break;
+    if (const auto* scan = std::get_if<std::shared_ptr<const Scan>>(&message.data)) {
+      const auto after = [&](Stamp time) {
+        return std::ranges::upper_bound((*scan)->points, time - start, std::less<>(), &LidarPoint::offset);
+      };
+      const std::span<const LidarPoint> points(after(begin_), after(end));
+      if (!points.empty()) readings.scans.push_back({*scan, points});
+    } else if (start > begin_) {
+      if (const auto* image = std::get_if<std::shared_ptr<const Image>>(&message.data)) {
+        readings.images.push_back(*image);
+      } else {
+        readings.records.push_back(std::get<std::shared_ptr<const Record>>(message.data));
+      }
+    }
+  }
+  while (!stream.waiting.empty() && stream.end_of(stream.waiting.front()) <= end) stream.waiting.pop_front();
+  return readings;
+}
+
+std::string FrameCutter::describe_streams() const {
+  const auto span = [](const Sensor& sensor, Stamp first, Stamp last) {
+    if (first == kNever) return fmt::format("`{}` gave nothing", sensor.name);
+    return fmt::format("`{}` covers {:.2f} to {:.2f} s", sensor.name, to_seconds(first), to_seconds(last));
+  };
+  std::string text = span(*imu_sensor_, first_imu_, imu_.empty() ? kNever : imu_.back().stamp);
+  for (const Stream& stream : streams_) text += ", " + span(*stream.sensor, stream.first, stream.reached);
+  return text;
+}
+
+}  // namespace plait

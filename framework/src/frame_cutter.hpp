@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plait/frame.hpp"
+
+namespace plait {
+
+/// Gathers each sensor's messages, and cuts them into frames. Every decision comes from their stamps. A frame begins
+/// where the last one ended, unless the IMU was silent for longer than can be bridged.
+class FrameCutter {
+ public:
+  /// `sensors` are the ones in use; messages of others are ignored.
+  FrameCutter(const Rig& rig, const FrameRules& rules, const std::vector<int>& sensors);
+
+  /// Each sensor's stamps must rise.
+  void add(Message message);
+  /// No more messages will come, so no frame waits for any.
+  void close() { closed_ = true; }
+  std::optional<Frame> next();
+
+  const std::map<std::string, std::size_t>& faults() const { return faults_; }
+  /// What each sensor delivered, for a run that came to no frame.
+  std::string describe_streams() const;
+
+ private:
+  static constexpr Stamp kNever = std::numeric_limits<Stamp>::min() / 2;
+
+  /// One sensor's waiting messages. Times here are on the IMU's clock, as far as the rig knows it.
+  struct Stream {
+    const Sensor* sensor = nullptr;
+    Stamp offset = 0;
+    Stamp first = kNever;
+    Stamp reached = kNever;  ///< It has delivered everything up to here.
+    Stamp last_image = kNever;
+    std::deque<Message> waiting;
+
+    Stamp start_of(const Message& message) const { return message.stamp() - offset; }
+    Stamp end_of(const Message& message) const;
+  };
+
+  void add_imu(const ImuSample& sample);
+  bool has_passed(const Stream& stream, Stamp time) const;
+  bool find_beginning();
+  std::optional<Stamp> find_end() const;
+  Readings take(Stream& stream, Stamp end);
+  std::vector<ImuSample> take_imu(Stamp end);
+
+  FrameRules rules_;
+  const Sensor* imu_sensor_;
+  std::size_t rig_size_;
+  std::deque<ImuSample> imu_;
+  Stamp first_imu_ = kNever;
+  std::vector<Stream> streams_;
+  std::vector<std::size_t> leaders_;  ///< The streams that may end a frame, best first.
+  Stamp begin_ = kNever;
+  bool closed_ = false;
+  std::map<std::string, std::size_t> faults_;
+};
+
+}  // namespace plait

@@ -1,0 +1,144 @@
+#include "frame_loop.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "blame.hpp"
+#include "stopwatch.hpp"
+
+namespace plait {
+namespace {
+
+/// The warm-up is repeated until the velocity at the start changes by less than this, m/s.
+constexpr double kSettledVelocity = 0.05;
+constexpr int kMostRehearsals = 4;
+
+}  // namespace
+
+FrameLoop::FrameLoop(const Graph& graph, const std::filesystem::path& output_folder)
+    : graph_(&graph), belief_(start_nodes(output_folder)) {
+  for (const auto& node : graph.nodes) {
+    if (node->role() == Role::kMotion) motion_ = static_cast<MotionModel*>(node.get());
+    if (node->role() == Role::kFusion) policy_ = static_cast<FusionPolicy*>(node.get());
+    if (node->role() != Role::kBackend && node->role() != Role::kSink) estimators_.push_back(node.get());
+  }
+  if (motion_ == nullptr || policy_ == nullptr) throw InputError("a pipeline needs a motion model and a fusion policy");
+}
+
+std::shared_ptr<const StateLayout> FrameLoop::start_nodes(const std::filesystem::path& output_folder) {
+  for (const auto& node : graph_->nodes) {
+    Setup setup(*graph_->rig, node->identity().node, output_folder, requests_);
+    blaming(*node, [&] { node->start(setup); });
+  }
+  return std::make_shared<const StateLayout>(requests_.layout);
+}
+
+template <class Call>
+void FrameLoop::visit(Node& node, Call&& call) {
+  const Stopwatch stopwatch(milliseconds_[&node]);
+  blaming(node, call);
+}
+
+template <class Call>
+void FrameLoop::visit_all(Call&& call) {
+  for (Node* node : estimators_) visit(*node, [&] { call(*node); });
+}
+
+Estimate FrameLoop::estimate(const Frame& frame, FrameResult& result) {
+  for (auto& [node, time] : milliseconds_) time = 0;
+  if (!std::exchange(at_start_, false)) visit(*motion_, [&] { motion_->propagate(belief_, frame); });
+
+  Estimate estimate(*graph_->rig, frame, belief_);
+  Prior prior(estimate);
+  visit_all([&](Node& node) { node.prepare(prior); });
+
+  Update update(estimate, prior.held());
+  visit(*policy_, [&] { policy_->fuse(update); });
+  visit_all([&](Node& node) { node.project(update.state()); });
+
+  visit_all([&](Node& node) { node.commit(estimate); });
+  belief_ = estimate.belief();
+  report(update, result);
+  return estimate;
+}
+
+void FrameLoop::start_segment(std::span<const Frame> frames, const std::optional<Pose>& last_pose) {
+  MotionModel::Hints hints{std::nullopt, last_pose};
+  restart(frames, hints);
+  for (int rehearsal = 0; rehearsal < kMostRehearsals && frames.size() > 1; ++rehearsal) {
+    const Vec3 guess = belief_.mean().navigation().velocity;
+    hints.hindsight = rehearse(frames);
+    restart(frames, hints);
+    if ((hints.hindsight->velocity - guess).norm() < kSettledVelocity) break;
+  }
+}
+
+void FrameLoop::restart(std::span<const Frame> frames, const MotionModel::Hints& hints) {
+  belief_ = Belief(std::make_shared<const StateLayout>(requests_.layout));
+  visit_all([](Node& node) { node.restart(); });
+  visit(*motion_, [&] { motion_->initialise(belief_, frames, hints); });
+  at_start_ = true;
+
+  // The first scan becomes the map, so the world inherits the error of that LiDAR's time offset and mounting.
+  for (const Sensor* lidar : graph_->rig->of_type(kLidar)) {
+    const Frame& first = frames.front();
+    if (first.of(*lidar).scans.empty()) continue;
+    const Stamp middle = first.begin + (first.end - first.begin) / 2 + from_seconds(lidar->time_offset);
+    belief_.anchor(Estimate(*graph_->rig, first, belief_).pose(*lidar, middle).variable);
+    break;
+  }
+}
+
+/// Estimates the frames, and carries the last state back to the first with the IMU alone.
+Navigation FrameLoop::rehearse(std::span<const Frame> frames) {
+  for (const Frame& frame : frames) {
+    FrameResult unused;
+    estimate(frame, unused);
+  }
+  Navigation navigation = belief_.mean().navigation();
+  for (std::size_t i = frames.size() - 1; i > 0; --i) {
+    const ImuTrack track(frames[i].imu, navigation);
+    navigation = track.advance(navigation, track.between(frames[i].end, frames[i].begin));
+  }
+  return navigation;
+}
+
+void FrameLoop::report(const Update& update, FrameResult& result) {
+  result.stamp = update.estimate().frame().end;
+  result.navigation = belief_.mean().navigation();
+  result.covariance = belief_.covariance().topLeftCorner<kNavigationSize, kNavigationSize>();
+  result.iterations = update.steps();
+  result.names = names_;
+
+  std::vector<std::string> new_names;
+  Report report(result, names_ ? nullptr : &new_names);
+  for (const Node* node : estimators_) milliseconds_[policy_] -= update.milliseconds_in(*node);
+  report.begin_node("ms");
+  for (const Node* node : estimators_) {
+    report.add(node->identity().node, milliseconds_[node] + update.milliseconds_in(*node));
+  }
+  for (const auto& node : graph_->nodes) {
+    report.begin_node(node->identity().node);
+    blaming(*node, [&] { node->report(report); });
+  }
+  report.begin_node({});
+  report_blocks(report);
+
+  if (!names_) result.names = names_ = std::make_shared<const std::vector<std::string>>(std::move(new_names));
+  if (result.values.size() != names_->size()) throw PluginError("a node left out a value that it reported before");
+}
+
+void FrameLoop::report_blocks(Report& report) const {
+  const StateLayout& layout = belief_.mean().layout();
+  for (const BlockId id : layout.extra_blocks()) {
+    for (Eigen::Index i = 0; i < layout.size(id); ++i) {
+      const std::string name = layout.spec(id).name + (layout.size(id) > 1 ? "_" + std::to_string(i) : "");
+      const Eigen::Index place = layout.offset(id) + i;
+      report.add(name, belief_.mean().block(id)[i]);
+      report.add(name + "_sigma", std::sqrt(std::max(belief_.covariance()(place, place), 0.0)));
+    }
+  }
+}
+
+}  // namespace plait
