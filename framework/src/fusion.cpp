@@ -1,6 +1,5 @@
 #include "plait/fusion.hpp"
 
-#include <Eigen/Cholesky>
 #include <Eigen/LU>
 
 #include <algorithm>
@@ -18,7 +17,7 @@ bool is_positive_semidefinite(const MatX& matrix) {
   if ((matrix - matrix.transpose()).cwiseAbs().maxCoeff() > slack) return false;
   MatX padded = matrix;
   padded.diagonal().array() += slack;
-  return padded.llt().info() == Eigen::Success;
+  return is_positive_definite(padded);
 }
 
 void check(const Form& form, Eigen::Index state_size) {

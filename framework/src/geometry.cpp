@@ -57,4 +57,6 @@ Spectrum spectrum_of(const MatX& symmetric) {
 
 MatX solve_positive(const MatX& A, const MatX& B) { return A.llt().solve(B); }
 
+bool is_positive_definite(const MatX& symmetric) { return symmetric.llt().info() == Eigen::Success; }
+
 }  // namespace plait

@@ -59,5 +59,6 @@ Spectrum spectrum_of(const MatX& symmetric);
 
 /// A⁻¹ B for a positive definite A. Eigen's decompositions are slow to compile, so plugins share these.
 MatX solve_positive(const MatX& A, const MatX& B);
+bool is_positive_definite(const MatX& symmetric);
 
 }  // namespace plait

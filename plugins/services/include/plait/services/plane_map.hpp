@@ -19,6 +19,11 @@ struct Plane {
   std::array<Eigen::Vector3f, 2> tilts{Eigen::Vector3f::Zero(), Eigen::Vector3f::Zero()};
 
   double distance(const Vec3& point) const { return normal.cast<double>().dot(point - centre); }
+  /// The variance of the fitted plane's own height at `reach` from its centre.
+  float variance_at(const Eigen::Vector3f& reach) const {
+    const Eigen::Vector2f lift(tilts[0].dot(reach), tilts[1].dot(reach));
+    return thickness / count + lift.squaredNorm();
+  }
 };
 
 /// A map that answers "which plane is here?". Points are in the world frame.

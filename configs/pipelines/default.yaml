@@ -1,0 +1,2 @@
+description: Plait's best with whatever the rig has.
+extends: lio

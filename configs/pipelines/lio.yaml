@@ -1,0 +1,16 @@
+description: Plait's best with LiDAR and IMU alone.
+frames: {end_at: lidar}
+nodes:
+  motion: {plugin: imu_motion}
+  map: {plugin: merged_planes}
+  lidar:
+    plugin: point_to_plane
+    for_each: lidar
+    inputs: {map: map}
+    continuous: true
+    max_points: 20000
+    target_leaves: 2500
+    fitted_noise: true
+    variance_floor: 2.5e-5
+    robust_scale: 2
+  fusion: {plugin: noise_floor, inputs: {measurements: [lidar]}}

@@ -1,0 +1,7 @@
+description: SA-LIVO as published, with subspace-aware fusion in one joint update.
+frames: {end_at: camera}
+nodes:
+  motion: {plugin: imu_motion}
+  map: {plugin: voxel_planes, voxel_size: 0.5}
+  lidar: {plugin: point_to_plane, for_each: lidar, leaf_size: 0.2, inputs: {map: map}}
+  fusion: {plugin: saif, sigma_min: 1.0, inputs: {measurements: [lidar]}}

@@ -1,0 +1,58 @@
+#include "plugins/fusion/common/diagnosis.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace plait::fusion {
+namespace {
+
+/// A direction counts as observed when it has this many times the information that noise would give it.
+constexpr double kClearOfFloor = 4;
+
+void add_directions(Report& report, const std::string& name, const Vec6& values) {
+  for (int k = 0; k < 6; ++k) report.add(name + static_cast<char>('0' + k), values[k]);
+}
+
+}  // namespace
+
+Mat6 Contribution::about_pose(const Form& form, const MatX& matrix) {
+  if (matrix.size() == 0) return Mat6::Zero();
+  const MatX J = form.variable.jacobian.leftCols(6);
+  const MatX half = matrix * J;
+  return MatX(J.transpose() * half);
+}
+
+void Diagnosis::report(const std::vector<Measurement*>& measurements, double sigma_min, Report& report) const {
+  Contribution sum;
+  for (const Contribution& one : contributions) {
+    sum.offered += one.offered;
+    sum.noise_floor += one.noise_floor;
+  }
+  const Mat6 directions = spectrum_of(sum.offered).vectors;
+  const auto along = [&](const Mat6& matrix) -> Eigen::Array<double, 6, 1> {
+    return directions.cwiseProduct(matrix * directions).colwise().sum().transpose().array().max(0);
+  };
+  const auto offered = along(sum.offered);
+  const auto floor = along(sum.noise_floor);
+  const auto kept = along(passed);
+  const Contribution first = contributions.empty() ? Contribution{} : contributions.front();
+  const auto alone = along(first.offered);
+
+  const double threshold = sigma_min * sigma_min;
+  const auto gated_alone = (alone < threshold || along(first.above_floor) < 0.5 * alone).eval();
+  const auto gate = (offered > 1e-9).select((kept / offered).min(1), sigma_min > 0 ? 0.0 : 1.0).eval();
+  add_directions(report, "amplitude_", offered.sqrt());
+  add_directions(report, "floor_", floor.sqrt());
+  add_directions(report, "gate_", (gate > 1 - 1e-6).select(1, gate));
+  add_directions(report, "rescued_", (gated_alone && kept >= threshold && kept > 2 * alone).cast<double>());
+  for (std::size_t i = 0; i < measurements.size(); ++i) {
+    const double trace = i < contributions.size() ? contributions[i].offered.trace() : 0;
+    report.add("share." + measurements[i]->identity().node, trace > 0 ? trace / sum.offered.trace() : 0);
+  }
+
+  if (!is_positive_definite(sum.offered + ungated - kClearOfFloor * sum.noise_floor - Mat6::Identity())) {
+    report.doubt(Status::kDegraded, "some direction rests on the IMU alone");
+  }
+}
+
+}  // namespace plait::fusion

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plait/measurement.hpp"
+
+namespace plait::fusion {
+
+/// What one measurement knew about the IMU's pose in a frame's last iteration.
+struct Contribution {
+  Mat6 offered = Mat6::Zero();
+  Mat6 noise_floor = Mat6::Zero();
+  Mat6 above_floor = Mat6::Zero();  ///< What the noise-floor gate let through.
+
+  /// The part of a form's matrix that concerns the IMU's pose.
+  static Mat6 about_pose(const Form& form, const MatX& matrix);
+};
+
+/// A frame's six-direction spectrum, gates, rescues and shares, as in SA-LIVO's figure 9.
+struct Diagnosis {
+  std::vector<Contribution> contributions;  ///< One for each gated measurement.
+  Mat6 passed = Mat6::Zero();               ///< Their sum, after all gates.
+  Mat6 ungated = Mat6::Zero();
+
+  void report(const std::vector<Measurement*>& measurements, double sigma_min, Report& report) const;
+};
+
+}  // namespace plait::fusion

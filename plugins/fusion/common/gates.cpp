@@ -1,0 +1,50 @@
+#include "plugins/fusion/common/gates.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace plait::fusion {
+namespace {
+
+/// An eigenvalue below this share of the trace is rounding error, and dividing by it would make the result indefinite.
+constexpr double kRounding = 1e-12;
+
+/// Λ ← Λ − Σ share aaᵀ and b ← b − Σ share aβ, for square-root rows a with right-hand sides β.
+void remove_rows(const MatX& rows, const VecX& sides, const VecX& shares, MatX& matrix, VecX& vector) {
+  const MatX weighted = rows.transpose() * shares.asDiagonal();
+  matrix.noalias() -= weighted * rows;
+  vector.noalias() -= weighted * sides;
+}
+
+/// W with Wᵀ Λ W = I on the range of Λ, and zero columns for its null space.
+MatX whitening(const Spectrum& spectrum) {
+  const double smallest = kRounding * spectrum.values.sum();
+  const VecX scales =
+      spectrum.values.unaryExpr([&](double value) { return value > smallest ? 1 / std::sqrt(value) : 0; });
+  return spectrum.vectors * scales.asDiagonal();
+}
+
+}  // namespace
+
+void gate_by_amplitude(Information& information, double sigma_min) {
+  const Spectrum spectrum = spectrum_of(information.pose_block());
+  const VecX gamma = (spectrum.values.cwiseMax(0).cwiseSqrt() / sigma_min).cwiseMin(1);
+  if (gamma[0] == 1) return;
+  const MatX W = whitening(spectrum).transpose();
+  remove_rows(W * information.pose_rows(), W * VecX(information.pose_vector()), 1 - gamma.array(), information.matrix,
+              information.vector);
+}
+
+void gate_by_noise_floor(Form& form, double margin) {
+  if (form.noise_floor.size() == 0 || is_positive_definite(form.information - 3 * margin * form.noise_floor)) return;
+  // In the whitened frame each eigenvalue is the share of a direction's information that noise explains.
+  const MatX W = whitening(spectrum_of(form.information));
+  const MatX half = form.noise_floor * W;
+  const Spectrum noise = spectrum_of(W.transpose() * half);
+  const VecX removed = noise.values.unaryExpr(
+      [&](double share) { return share > 0 ? std::clamp(1.5 - 0.5 / (margin * share), 0.0, 1.0) : 0.0; });
+  const MatX directions = (W * noise.vectors).transpose();
+  remove_rows(directions * form.information, directions * form.vector, removed, form.information, form.vector);
+}
+
+}  // namespace plait::fusion

@@ -1,0 +1,2 @@
+find_package(tsl-robin-map REQUIRED)
+plait_add_shared_code(plait_voxels LIBRARIES tsl::robin_map)

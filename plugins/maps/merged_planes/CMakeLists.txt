@@ -1,0 +1,1 @@
+plait_add_plugin(merged_planes LIBRARIES plait_voxels)

@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "plait/plugin.hpp"
+#include "plugins/maps/common/voxel_map.hpp"
+
+namespace plait::merged_planes {
+namespace {
+
+using voxels::Moments;
+using voxels::Shape;
+using voxels::Voxel;
+
+/// A voxel's plane is fitted to it and to those of its 26 neighbours that lie in the same surface. Three times the
+/// width makes the normal about ten times as good, and mends a wall that a voxel's face has split down the middle.
+class MergedPlanes final : public voxels::VoxelMap {
+ public:
+  MergedPlanes() : VoxelMap({.point_cap = 400}) {}
+
+  void declare(Declaration& declaration) override {
+    VoxelMap::declare(declaration);
+    declaration.parameter("max_thickness", max_thickness_, "Points whose σ along the normal passes this are no plane.")
+        .in("m")
+        .between(0.001, 10);
+    declaration
+        .parameter("tolerance", tolerance_,
+                   "A neighbour joins if its mean squared distance from the voxel's plane is within this many times "
+                   "what noise explains.")
+        .between(1, 100);
+    declaration.parameter("seed", seed_, "x");
+    declaration.parameter("admit", admit_, "x");
+    declaration.parameter("flat", flat_, "x");
+    declaration.parameter("least", least_, "x");
+  }
+
+ private:
+  struct Neighbour {
+    const Moments* moments;
+    Eigen::Vector3f offset;
+  };
+
+  Fit fit(const Voxel& voxel) const override {
+    std::array<Neighbour, 26> storage{};
+    const std::span<const Neighbour> neighbours = gather(voxel, storage);
+    const Vec3 origin = centre_of(voxel);
+    Moments support = voxel.moments;
+
+    if (support.samples() >= static_cast<float>(seed_)) {
+      const Shape own(support);
+      if (is_thick(own)) return {std::nullopt, true};
+      if (own.is_planar(flat_)) {
+        const Plane seed = own.plane(Vec3::Zero(), options().point_cap);
+        for (const Neighbour& other : neighbours) {
+          if (continues(seed, other)) support.add(*other.moments, other.offset);
+        }
+        const Shape merged(support);
+        const bool better = merged.thickness() < tolerance_ * own.thickness() && !is_thick(merged);
+        return {(better ? merged : own).plane(origin, options().point_cap), false};
+      }
+    }
+
+    // The voxel alone says too little, so its whole neighbourhood must be one plane.
+    for (const Neighbour& other : neighbours) support.add(*other.moments, other.offset);
+    if (support.samples() < static_cast<float>(least_)) return {};
+    const Shape whole(support);
+    if (is_thick(whole) || !whole.is_planar(flat_)) return {};
+    return {whole.plane(origin, options().point_cap), false};
+  }
+
+  bool admits(const Voxel& voxel, const Sample& sample) const override {
+    if (!voxel.has_plane || voxel.moments.samples() < 2 * seed_) return true;
+    const double distance = voxel.plane.distance(sample.position);
+    return distance * distance < admit_ * admit_ * (voxel.plane.thickness + 1e-4);
+  }
+
+  std::span<const Neighbour> gather(const Voxel& voxel, std::array<Neighbour, 26>& storage) const {
+    std::size_t count = 0;
+    for (int i = 0; i < 27; ++i) {
+      const Eigen::Vector3i step(i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1);
+      const Moments* moments = i == 13 ? nullptr : neighbour(voxel, step);
+      if (moments != nullptr) storage[count++] = {moments, offset_of(step)};
+    }
+    return {storage.data(), count};
+  }
+
+  bool is_thick(const Shape& shape) const { return shape.thickness() > max_thickness_ * max_thickness_; }
+
+  /// Whether a neighbour's points lie in `seed`, as far as its thickness and the error of its normal can tell.
+  bool continues(const Plane& seed, const Neighbour& other) const {
+    const Eigen::Vector3f centre = seed.centre.cast<float>() - other.offset;
+    const Eigen::Vector3f reach = other.moments->mean() - centre;
+    const float expected = seed.thickness + seed.variance_at(reach);
+    return other.moments->mean_square_distance(seed.normal, seed.normal.dot(centre)) < tolerance_ * expected;
+  }
+
+  double max_thickness_ = 0.035;
+  double tolerance_ = 3;
+  double seed_ = 10;
+  double admit_ = 5;
+  double flat_ = 0.05;
+  double least_ = 8;
+};
+
+}  // namespace
+}  // namespace plait::merged_planes
+
+PLAIT_PLUGIN(plait::merged_planes::MergedPlanes, "merged_planes",
+             "A plane map whose voxels pool their statistics with coplanar neighbours.")

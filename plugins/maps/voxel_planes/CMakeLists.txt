@@ -1,0 +1,1 @@
+plait_add_plugin(voxel_planes LIBRARIES plait_voxels)

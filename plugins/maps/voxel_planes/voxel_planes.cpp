@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "plait/plugin.hpp"
+#include "plugins/maps/common/voxel_map.hpp"
+
+namespace plait::voxel_planes {
+namespace {
+
+using voxels::Moments;
+using voxels::Shape;
+using voxels::Voxel;
+
+/// SA-LIVO's map (section V-G): a voxel's support grows shell by shell until it is planar.
+class VoxelPlanes final : public voxels::VoxelMap {
+ public:
+  VoxelPlanes() : VoxelMap({}) {}
+
+  void declare(Declaration& declaration) override {
+    VoxelMap::declare(declaration);
+    declaration.parameter("max_flatness", max_flatness_, "κ_th: points are planar if λ_min / trace is below this.")
+        .between(0, 1.0 / 3);
+    declaration.parameter("min_points", min_points_, "N_pca: the fewest samples that a plane is fitted to.")
+        .between(5, 10'000);
+    declaration.parameter("search_radius", search_radius_, "r_s: how far the support may grow, up to six shells.")
+        .in("m")
+        .between(0, 100);
+    declaration.parameter("max_thickness", max_thickness_, "Support whose σ along the normal passes this is no plane.")
+        .in("m")
+        .between(0.001, 100);
+  }
+
+ private:
+  Fit fit(const Voxel& voxel) const override {
+    const int shells = std::clamp(static_cast<int>(std::ceil(search_radius_ / resolution())), 1, 6);
+    Moments support = voxel.moments;
+    for (int shell = 0; shell <= shells; ++shell) {
+      if (shell > 0) add_shell(voxel, shell, support);
+      if (support.samples() < static_cast<float>(min_points_)) continue;
+      const Shape shape(support);
+      if (shape.thickness() > max_thickness_ * max_thickness_) return {std::nullopt, shell == 0};
+      if (shape.is_planar(max_flatness_)) return {shape.plane(centre_of(voxel), options().point_cap), shell == 0};
+    }
+    return {};
+  }
+
+  /// Adds the voxels at a Chebyshev distance of exactly `shell`.
+  void add_shell(const Voxel& voxel, int shell, Moments& support) const {
+    for (int x = -shell; x <= shell; ++x) {
+      for (int y = -shell; y <= shell; ++y) {
+        const bool on_side = std::abs(x) == shell || std::abs(y) == shell;
+        for (int z = -shell; z <= shell; z += on_side ? 1 : 2 * shell) {
+          if (const Moments* other = neighbour(voxel, {x, y, z})) support.add(*other, offset_of({x, y, z}));
+        }
+      }
+    }
+  }
+
+  double max_flatness_ = 0.05;
+  int min_points_ = 25;
+  double search_radius_ = 2;
+  double max_thickness_ = 0.06;
+};
+
+}  // namespace
+}  // namespace plait::voxel_planes
+
+PLAIT_PLUGIN(plait::voxel_planes::VoxelPlanes, "voxel_planes",
+             "SA-LIVO's plane map: voxel statistics, with support grown shell by shell.")

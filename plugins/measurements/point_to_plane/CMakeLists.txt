@@ -1,0 +1,1 @@
+plait_add_plugin(point_to_plane LIBRARIES plait_voxels)

@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "matches.hpp"
+#include "plait/measurement.hpp"
+#include "plait/plugin.hpp"
+#include "plait/services/scan_fit.hpp"
+
+namespace plait::point_to_plane {
+namespace {
+
+/// The weights are kept while no point has moved farther than this since they were found, m.
+constexpr double kReweighDistance = 0.004;
+/// Below this share of inliers among the matches a frame is degraded, and after this many such frames tracking is lost.
+constexpr double kPoorShare = 0.4;
+constexpr int kPoorFramesUntilLost = 5;
+
+/// SA-LIVO's LiDAR measurement (section V): distances of downsampled returns from the map's planes.
+class PointToPlane final : public Measurement, public ScanFit {
+ public:
+  void declare(Declaration& declaration) override {
+    declaration.sensor(kLidar, lidar_);
+    declaration.input("map", map_, "The planes to match. Each scan is added to them.");
+    declaration.offer<ScanFit>(*this);
+    declaration.parameter("leaf_size", leaf_size_, "The scan is thinned to one point in each cube of this edge.")
+        .in("m")
+        .between(0.01, 10);
+    declaration
+        .parameter(
+            "target_leaves", target_leaves_,
+            "Lets the leaf size follow the scene, so that a scan keeps about this many points; 0 for a fixed size.")
+        .between(0, 1'000'000);
+    declaration.parameter("max_points", max_points_, "A frame with more returns is first sampled down to this many.")
+        .between(100, 100'000'000);
+    declaration.parameter("min_range", range_.min_range, "Nearer returns are dropped.").in("m").between(0.01, 100);
+    declaration.parameter("max_range", range_.max_range, "Farther returns are dropped.").in("m").between(1, 10'000);
+    declaration.parameter("continuous", continuous_,
+                          "Lets the update bend the scan between its first and last pose, so that it observes "
+                          "velocity and time offset too, instead of moving it rigidly.");
+    noise_.declare(declaration);
+  }
+
+  void start(Setup& /*setup*/) override {
+    range_.max_points = static_cast<std::size_t>(max_points_);
+    current_leaf_size_ = leaf_size_;
+  }
+
+  void prepare(Prior& prior) override {
+    deskew(prior.estimate(), *lidar_, range_, scan_);
+    filter_.apply(scan_, current_leaf_size_);
+    if (has_scan()) handles_ = ScanHandles(prior.estimate(), *lidar_, scan_, !continuous_);
+    last_.reset();
+  }
+
+  Association associate(const Estimate& estimate) override {
+    form_.reset();
+    if (!has_scan()) return Association::kFinal;
+    associated_ = handles_.place(estimate);
+    const std::vector<Leaf>& leaves = filter_.leaves();
+    points_.resize(leaves.size());
+    planes_.resize(leaves.size());
+    std::ranges::transform(leaves, points_.begin(), [&](const Leaf& leaf) { return associated_ * leaf; });
+    map_->find(points_, planes_);
+    const Mat6 covariance = estimate.covariance(handles_.variable(estimate)).bottomRightCorner(6, 6);
+    matches_.build({leaves, points_, planes_, associated_.last.p, covariance, handles_.count()}, noise_);
+    return Association::kFinal;
+  }
+
+  void linearize(const Estimate& estimate, std::vector<Form>& forms) override {
+    if (!has_scan() || matches_.size() == 0) {
+      fit_ = {};
+      return;
+    }
+    const ScanHandles::Placement now = handles_.place(estimate);
+    const VecX step = handles_.step(now, associated_);
+    if (!form_ || distance(now, weighed_) > kReweighDistance || matches_.allowance() > 1) {
+      // Once the iteration has moved the pose, its last step says better than the prior how far off it still is.
+      const double doubt = last_ ? distance(now, *last_) : std::numeric_limits<double>::infinity();
+      form_ = matches_.weigh(step, doubt, noise_, {});
+      weighed_ = now;
+      summarise();
+    }
+    last_ = now;
+    forms.push_back(moved(*form_, handles_.variable(estimate), step));
+  }
+
+  void commit(const Estimate& posterior) override {
+    if (!has_scan()) return;
+    const ScanHandles::Placement placement = handles_.place(posterior);
+    samples_.clear();
+    for (const Leaf& leaf : filter_.leaves()) samples_.push_back({placement * leaf, noise_.weight_in_map(leaf)});
+    map_->insert(samples_);
+
+    poor_frames_ = frames_ > 0 && inlier_share() < kPoorShare ? poor_frames_ + 1 : 0;
+    ++frames_;
+    if (target_leaves_ > 0) {
+      // Leaves cover surfaces, so their number goes with the inverse square of their size.
+      const double excess = static_cast<double>(samples_.size()) / target_leaves_;
+      current_leaf_size_ = std::clamp(current_leaf_size_ * std::sqrt(std::clamp(excess, 0.7, 4.0)),
+                                      map_->resolution() / 6, 3 * map_->resolution());
+    }
+  }
+
+  void report(Report& report) const override {
+    report.add("points", static_cast<double>(filter_.leaves().size()));
+    report.add("matches", has_scan() ? static_cast<double>(matches_.size()) : 0);
+    report.add("inliers", fit_.matches);
+    report.add("leaf_size", current_leaf_size_);
+    if (!has_scan()) report.doubt(Status::kDegraded, "no returns");
+    if (poor_frames_ > 0) {
+      report.doubt(poor_frames_ < kPoorFramesUntilLost ? Status::kDegraded : Status::kLost, "the scan misses the map");
+    }
+  }
+
+  void restart() override {
+    frames_ = poor_frames_ = 0;
+    fit_ = {};
+  }
+
+  const Summary& scan_fit() const override { return fit_; }
+
+ private:
+  bool has_scan() const { return !scan_.points.empty(); }
+
+  /// About how far a typical point moves between two placements.
+  double distance(const ScanHandles::Placement& a, const ScanHandles::Placement& b) const {
+    const auto reach = [&](const Vec6& step) {
+      return step.head<3>().norm() * matches_.median_range() + step.tail<3>().norm();
+    };
+    return std::max(reach(boxminus(a.first, b.first)), reach(boxminus(a.last, b.last)));
+  }
+
+  /// Points with no plane count a little too: a pose that has run away finds few.
+  double inlier_share() const {
+    const double expected = std::max(static_cast<double>(matches_.size()), 0.1 * static_cast<double>(points_.size()));
+    return fit_.matches / expected;
+  }
+
+  void summarise() {
+    fit_ = {Mat6::Zero(), matches_.noise_floor(), matches_.median_range(), matches_.inliers()};
+    for (Eigen::Index a = 0; a < handles_.count(); ++a) {
+      for (Eigen::Index b = 0; b < handles_.count(); ++b)
+        fit_.information += form_->information.block<6, 6>(6 * a, 6 * b);
+    }
+  }
+
+  const Sensor* lidar_ = nullptr;
+  PlaneMap* map_ = nullptr;
+  double leaf_size_ = 0.2;
+  int target_leaves_ = 0;
+  int max_points_ = 40'000;
+  DeskewOptions range_;
+  bool continuous_ = false;
+  NoiseModel noise_;
+
+  // This frame.
+  DeskewedScan scan_;
+  LeafFilter filter_;
+  ScanHandles handles_;
+  std::vector<Vec3> points_;
+  std::vector<const Plane*> planes_;
+  std::vector<PlaneMap::Sample> samples_;
+  Matches matches_;
+  ScanHandles::Placement associated_;
+  ScanHandles::Placement weighed_;
+  std::optional<ScanHandles::Placement> last_;  ///< At the last linearisation.
+  std::optional<Form> form_;                    ///< At `associated_`, with the weights of `weighed_`.
+  Summary fit_;
+
+  double current_leaf_size_ = 0;
+  int frames_ = 0;
+  int poor_frames_ = 0;
+};
+
+}  // namespace
+}  // namespace plait::point_to_plane
+
+PLAIT_PLUGIN(plait::point_to_plane::PointToPlane, "point_to_plane",
+             "Matches a LiDAR's returns to the planes of a map, and extends the map.")

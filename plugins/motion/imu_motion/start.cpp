@@ -1,0 +1,103 @@
+#include "start.hpp"
+
+#include <cmath>
+#include <vector>
+
+namespace plait::imu_motion {
+namespace {
+
+/// The standard deviations of what is not known at the start.
+struct Doubts {
+  double velocity;
+  double gyro_bias;
+  double tilt;    ///< Of gravity's horizontal part, m/s².
+  double weight;  ///< Of its vertical part.
+};
+constexpr Doubts kBlind{10, 0.03, 2, 0.5};
+constexpr Doubts kInMotion{0.2, 0.01, 0.2, 0.01};
+constexpr Doubts kAtRest{0.01, 0.003, 0.12, 0.01};
+constexpr double kAccelBiasSigma = 0.1;
+constexpr double kRestSpeed = 0.05;
+
+/// What the IMU felt over the opening frames, along its axes at the end of the first.
+struct Opening {
+  Vec3 force = Vec3::Zero();
+  Vec3 rate = Vec3::Zero();
+  bool steady = true;  ///< Every frame felt the same, as at rest or at a constant velocity.
+};
+
+Opening feel(std::span<const Frame> frames, const Vec3& gyro_bias, const ImuNoise& noise) {
+  Navigation reference;
+  reference.gyro_bias = gyro_bias;
+  Opening opening;
+  Mat3 turned = Mat3::Identity();
+  std::vector<Increment> increments;
+  double seconds = 0;
+  for (const Frame& frame : frames) {
+    const Increment& step = increments.emplace_back(ImuTrack(frame.imu, reference).between(frame.begin, frame.end));
+    if (seconds == 0) turned = step.rotation.transpose();
+    opening.force += turned * step.velocity;
+    opening.rate += log_so3(step.rotation);
+    turned = turned * step.rotation;
+    seconds += step.seconds;
+  }
+  opening.force /= seconds;
+  opening.rate /= seconds;
+  for (const Increment& step : increments) {
+    const double allowance = 6 / std::sqrt(step.seconds);
+    opening.steady =
+        opening.steady &&
+        (step.velocity / step.seconds - opening.force).norm() < allowance * noise.accelerometer_noise_density &&
+        (log_so3(step.rotation) / step.seconds).norm() < allowance * noise.gyroscope_noise_density;
+  }
+  return opening;
+}
+
+/// The rotation that takes `up` to +z and is nearest to `near`.
+Mat3 levelled(const Mat3& near, const Vec3& up) {
+  const Vec3 tilted = (near * up).normalized();
+  const Vec3 axis = tilted.cross(Vec3::UnitZ());
+  const Vec3 direction = axis.norm() > 1e-9 ? axis.normalized() : Vec3::UnitX();
+  return exp_so3(direction * std::atan2(axis.norm(), tilted.z())) * near;
+}
+
+}  // namespace
+
+Start find_start(std::span<const Frame> frames, const MotionModel::Hints& hints, const ImuNoise& noise) {
+  const Navigation hindsight = hints.hindsight.value_or(Navigation{});
+  const Opening opening = feel(frames, hindsight.gyro_bias, noise);
+  const Vec3 body_velocity = hindsight.pose.R.transpose() * hindsight.velocity;
+  const bool at_rest = hints.hindsight && opening.steady && body_velocity.norm() < kRestSpeed;
+  const bool in_motion = hints.hindsight && !at_rest;
+  const Vec3 force = in_motion ? Vec3(-hindsight.pose.R.transpose() * hindsight.gravity) : opening.force;
+
+  Navigation start;
+  start.pose = hints.last_pose.value_or(Pose{});
+  start.pose.R = levelled(start.pose.R, force);
+  start.gravity = {0, 0, -kStandardGravity};
+  start.gyro_bias = hindsight.gyro_bias;
+  if (at_rest) start.gyro_bias += opening.rate;
+  if (hints.hindsight) start.accel_bias = force - kStandardGravity * force.normalized();
+  if (in_motion) {
+    start.velocity = start.pose.R * body_velocity;
+    start.accel_bias += hindsight.accel_bias;
+  }
+
+  const Doubts doubts = hints.hindsight ? (at_rest ? kAtRest : kInMotion) : kBlind;
+  Eigen::Matrix<double, kNavigationSize, 1> sigma;
+  sigma << Vec6::Zero(), Vec3::Constant(doubts.velocity), Vec3::Constant(doubts.gyro_bias),
+      Vec3::Constant(kAccelBiasSigma), doubts.tilt, doubts.tilt, doubts.weight;
+  NavigationMatrix covariance = sigma.cwiseAbs2().asDiagonal();
+  if (at_rest) {
+    // The mean reading fixes R b_a − g, though neither alone.
+    const Mat3 gravity = covariance.bottomRightCorner<3, 3>();
+    const Mat3& R = start.pose.R;
+    const double seconds = to_seconds(frames.back().end - frames.front().begin);
+    const Mat3 mean_noise = Mat3::Identity() * 9 * std::pow(noise.accelerometer_noise_density, 2) / seconds;
+    covariance.bottomRightCorner<6, 6>() << R.transpose() * gravity * R + mean_noise, R.transpose() * gravity,
+        gravity * R, gravity;
+  }
+  return {start, covariance};
+}
+
+}  // namespace plait::imu_motion
