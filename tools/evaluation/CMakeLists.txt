@@ -1,0 +1,4 @@
+find_package(nlohmann_json REQUIRED)
+
+plait_add_shared_code(plait_evaluation LIBRARIES nlohmann_json::nlohmann_json)
+set_property(GLOBAL APPEND PROPERTY PLAIT_COMMAND_LIBRARIES plait_evaluation)

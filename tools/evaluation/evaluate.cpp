@@ -1,0 +1,155 @@
+#include "tools/evaluation/evaluate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
+#include "plait/error.hpp"
+
+namespace plait::evaluation {
+namespace {
+
+ErrorStatistics summarise(std::vector<double> errors) {
+  if (errors.empty()) return {};
+  std::ranges::sort(errors);
+  const std::size_t n = errors.size();
+  return {std::sqrt(std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0) / static_cast<double>(n)),
+          std::accumulate(errors.begin(), errors.end(), 0.0) / static_cast<double>(n),
+          (errors[(n - 1) / 2] + errors[n / 2]) / 2, errors.back()};
+}
+
+double degrees_between(const Pose& a, const Pose& b) {
+  return boxminus(a, b).head<3>().norm() * 180 / std::numbers::pi;
+}
+
+/// Whether a trajectory has under one pose a second, as surveyed points do.
+bool sparse(const Trajectory& trajectory) {
+  return to_seconds(trajectory.poses.back().stamp - trajectory.poses.front().stamp) >
+         static_cast<double>(trajectory.poses.size());
+}
+
+std::string span_of(const Trajectory& trajectory) {
+  if (trajectory.poses.empty()) return trajectory.name + " has no poses";
+  return fmt::format("{} has {} from {:.3f} to {:.3f} s", trajectory.name, trajectory.poses.size(),
+                     to_seconds(trajectory.poses.front().stamp), to_seconds(trajectory.poses.back().stamp));
+}
+
+/// Moves the estimates to the lever arm's end, and then onto the truth. Returns that second move.
+Pose superimpose(std::vector<Match>& pairs, const Vec3& lever_arm, Alignment alignment) {
+  for (auto& pair : pairs) pair.estimate.p = pair.estimate * lever_arm;
+  Pose T_truth_estimate = align(pairs, alignment);
+  for (auto& pair : pairs) pair.estimate = T_truth_estimate * pair.estimate;
+  return T_truth_estimate;
+}
+
+ErrorStatistics position_errors(const std::vector<Match>& pairs) {
+  std::vector<double> errors(pairs.size());
+  std::ranges::transform(pairs, errors.begin(), &Match::error);
+  return summarise(std::move(errors));
+}
+
+ErrorStatistics rotation_errors(const std::vector<Match>& pairs) {
+  std::vector<double> errors(pairs.size());
+  std::ranges::transform(pairs, errors.begin(), [](const Match& m) { return degrees_between(m.truth, m.estimate); });
+  return summarise(std::move(errors));
+}
+
+/// Compares the motion from each pose to the first that lies the protocol's distance further along the true path: in
+/// the body's frame if both trajectories have one, and otherwise in the aligned world.
+void add_relative_errors(Evaluation& result, bool oriented) {
+  const auto& pairs = result.pairs;
+  const double distance = result.protocol.relative_distance;
+  std::vector<double> along(pairs.size(), 0);
+  for (std::size_t i = 1; i < pairs.size(); ++i)
+    along[i] = along[i - 1] + (pairs[i].truth.p - pairs[i - 1].truth.p).norm();
+
+  const auto motion = [oriented](const Pose& from, const Pose& to) {
+    return oriented ? from.inverse() * to : Pose{Mat3::Identity(), to.p - from.p};
+  };
+  std::vector<double> metres;
+  std::vector<double> degrees;
+  for (std::size_t i = 0, j = 0; i < pairs.size(); ++i) {
+    while (j < pairs.size() && along[j] - along[i] < distance) ++j;
+    if (j == pairs.size()) break;
+    if (along[j] - along[i] > 2 * distance) continue;  // The truth has a gap here.
+    const Match step{0, motion(pairs[i].truth, pairs[j].truth), motion(pairs[i].estimate, pairs[j].estimate)};
+    metres.push_back(step.error());
+    if (oriented) degrees.push_back(degrees_between(step.truth, step.estimate));
+  }
+  result.relative_position = summarise(std::move(metres));
+  result.relative_rotation = summarise(std::move(degrees));
+}
+
+/// 10, 6, 3 and 1 points below 1, 3, 6 and 10 cm. A control point with no pose near it earns none.
+double control_point_score(const Evaluation& result) {
+  double points = 0;
+  for (const auto& pair : result.pairs) {
+    for (const auto& [limit, gain] : {std::pair{0.01, 4}, {0.03, 3}, {0.06, 2}, {0.1, 1}}) {
+      points += pair.error() < limit ? gain : 0;
+    }
+  }
+  return 10 * points / static_cast<double>(result.sought);
+}
+
+void add_notes(Evaluation& result, const Matches& matches, const Trajectory& truth) {
+  if (!result.complete()) {
+    result.notes.push_back(
+        fmt::format("The estimate covers under {:.0f}% of the truth's time, so its error does not "
+                    "stand for the whole recording.",
+                    100 * result.protocol.min_coverage));
+  }
+  if (matches.across_gaps > 0) {
+    result.notes.push_back(
+        fmt::format("For {} poses the truth was interpolated across more than 1 s. {}", matches.across_gaps,
+                    sparse(truth) ? "Control points need --protocol hilti22, or --protocol evo with --max-gap."
+                                  : "--max-gap leaves such poses out."));
+  }
+  if (result.protocol.lever_arm.isZero()) return;
+  auto without = matches.pairs;
+  superimpose(without, Vec3::Zero(), result.protocol.alignment);
+  if (const double rmse = position_errors(without).rmse; 2 * rmse < result.position.rmse) {
+    result.notes.push_back(
+        fmt::format("Without the lever arm the error is {:.4f} m. If the estimate includes it "
+                    "already, pass --lever-arm 0,0,0.",
+                    rmse));
+  }
+}
+
+}  // namespace
+
+Evaluation evaluate(const Trajectory& truth, const Trajectory& estimate, const Protocol& protocol) {
+  const Matches matches = match(truth, estimate, protocol);
+  if (matches.pairs.size() < 3) {
+    throw InputError(
+        fmt::format("Only {} poses could be paired, and three are needed: {}, and {}. Check that both are "
+                    "on one clock, and that --max-gap is wide enough.",
+                    matches.pairs.size(), span_of(truth), span_of(estimate)));
+  }
+  Evaluation result;
+  result.protocol = protocol;
+  if (protocol.control_points && !sparse(truth) && protocol.lever_arm == protocol_named(protocol.name).lever_arm) {
+    result.protocol.lever_arm.setZero();
+  }
+  if (!result.protocol.lever_arm.isZero() && !estimate.has_orientation) {
+    throw InputError(
+        fmt::format("{}: has no orientations, so the lever arm cannot be applied. Give the truth first and "
+                    "the estimate second, or pass --lever-arm 0,0,0.",
+                    estimate.name));
+  }
+  result.pairs = matches.pairs;
+  result.sought = matches.sought;
+  result.coverage = coverage(truth, estimate);
+  result.T_truth_estimate = superimpose(result.pairs, result.protocol.lever_arm, protocol.alignment);
+
+  const bool oriented = truth.has_orientation && estimate.has_orientation;
+  result.position = position_errors(result.pairs);
+  if (oriented) result.rotation = rotation_errors(result.pairs);
+  add_relative_errors(result, oriented);
+  if (protocol.control_points) result.points = control_point_score(result);
+  add_notes(result, matches, truth);
+  return result;
+}
+
+}  // namespace plait::evaluation

@@ -1,0 +1,131 @@
+#include "tools/evaluation/matching.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "plait/error.hpp"
+
+namespace plait::evaluation {
+namespace {
+
+using Poses = std::vector<StampedPose>;
+
+Poses::const_iterator first_from(const Poses& poses, Stamp stamp) {
+  return std::ranges::lower_bound(poses, stamp, {}, &StampedPose::stamp);
+}
+
+Matches match_rows(const Trajectory& truth, const Trajectory& estimate) {
+  if (truth.poses.size() != estimate.poses.size()) {
+    throw InputError(
+        fmt::format("{} has no times, so poses are paired row by row, but {} has {} rows and {} has {}. "
+                    "Give one pose for each row, or put times in a first column.",
+                    truth.has_times ? estimate.name : truth.name, truth.name, truth.poses.size(), estimate.name,
+                    estimate.poses.size()));
+  }
+  Matches result{{}, truth.poses.size()};
+  for (std::size_t i = 0; i < result.sought; ++i) {
+    result.pairs.push_back({estimate.poses[i].stamp, truth.poses[i].pose, estimate.poses[i].pose});
+  }
+  return result;
+}
+
+Matches match_interpolated(const Poses& truth, const Poses& estimate, double max_gap) {
+  Matches result{{}, estimate.size()};
+  for (const auto& [stamp, pose] : estimate) {
+    const auto after = first_from(truth, stamp);
+    if (after == truth.end()) break;
+    if (after->stamp == stamp) {
+      result.pairs.push_back({stamp, after->pose, pose});
+    } else if (after != truth.begin()) {
+      const auto before = std::prev(after);
+      const double gap = to_seconds(after->stamp - before->stamp);
+      if (gap > max_gap + 1e-6) continue;  // Files keep times to a microsecond.
+      result.pairs.push_back(
+          {stamp, interpolate(before->pose, after->pose, to_seconds(stamp - before->stamp) / gap), pose});
+      result.across_gaps += gap > 1 ? 1 : 0;
+    }
+  }
+  return result;
+}
+
+Matches match_nearest(const Poses& truth, const Poses& estimate, double max_gap) {
+  const bool truth_seeks = truth.size() < estimate.size();
+  const Poses& seekers = truth_seeks ? truth : estimate;
+  Matches result{{}, seekers.size()};
+  for (const auto& seeker : seekers) {
+    const StampedPose& partner = nearest(truth_seeks ? estimate : truth, seeker.stamp);
+    if (std::abs(to_seconds(partner.stamp - seeker.stamp)) > max_gap) continue;
+    result.pairs.push_back(truth_seeks ? Match{partner.stamp, seeker.pose, partner.pose}
+                                       : Match{seeker.stamp, partner.pose, seeker.pose});
+  }
+  return result;
+}
+
+/// Horn's closed form: the rotation that maximises trace(R S) is the top eigenvector of a 4x4 matrix.
+Mat3 best_rotation(const Mat3& S) {
+  const Vec3 twist(S(1, 2) - S(2, 1), S(2, 0) - S(0, 2), S(0, 1) - S(1, 0));
+  MatX N(4, 4);
+  N << S + S.transpose() - S.trace() * Mat3::Identity(), twist, twist.transpose(), S.trace();
+  const Eigen::Vector4d xyzw = spectrum_of(N).vectors.col(3);
+  return Eigen::Quaterniond(xyzw).toRotationMatrix();
+}
+
+/// The same among rotations about z.
+Mat3 best_yaw(const Mat3& S) { return exp_so3(Vec3::UnitZ() * std::atan2(S(0, 1) - S(1, 0), S(0, 0) + S(1, 1))); }
+
+}  // namespace
+
+Matches match(const Trajectory& truth, const Trajectory& estimate, const Protocol& protocol) {
+  if (!truth.has_times || !estimate.has_times) return match_rows(truth, estimate);
+  return protocol.matching == Matching::kNearest ? match_nearest(truth.poses, estimate.poses, protocol.max_gap)
+                                                 : match_interpolated(truth.poses, estimate.poses, protocol.max_gap);
+}
+
+const StampedPose& nearest(const Poses& poses, Stamp stamp) {
+  const auto after = first_from(poses, stamp);
+  if (after == poses.begin()) return *after;
+  const Stamp before = std::prev(after)->stamp;
+  return after != poses.end() && after->stamp - stamp < stamp - before ? *after : *first_from(poses, before);
+}
+
+Parting part_from(const Trajectory& first, const Trajectory& second) {
+  Parting result{{}, match(first, second, {}).pairs};
+  if (result.pairs.empty()) return result;
+  const Match start = result.pairs.front();
+  const Mat3 R = best_yaw(start.estimate.R * start.truth.R.transpose());
+  result.T_first_second = {R, start.truth.p - R * start.estimate.p};
+  for (auto& pair : result.pairs) pair.estimate = result.T_first_second * pair.estimate;
+  return result;
+}
+
+Pose align(std::span<const Match> pairs, Alignment alignment) {
+  if (alignment == Alignment::kNone || pairs.empty()) return {};
+  Vec3 true_mean = Vec3::Zero();
+  Vec3 estimated_mean = Vec3::Zero();
+  for (const auto& pair : pairs) {
+    true_mean += pair.truth.p / static_cast<double>(pairs.size());
+    estimated_mean += pair.estimate.p / static_cast<double>(pairs.size());
+  }
+  Mat3 S = Mat3::Zero();
+  for (const auto& pair : pairs) S += (pair.estimate.p - estimated_mean) * (pair.truth.p - true_mean).transpose();
+  const Mat3 R = alignment == Alignment::kRigid ? best_rotation(S) : best_yaw(S);
+  return {R, true_mean - R * estimated_mean};
+}
+
+double coverage(const Trajectory& truth, const Trajectory& estimate) {
+  constexpr Stamp kLongestStep = 500'000'000;
+  if (!truth.has_times || !estimate.has_times) return 1;
+  const Stamp first = truth.poses.front().stamp;
+  const Stamp last = truth.poses.back().stamp;
+  Stamp covered = 0;
+  for (std::size_t i = 1; i < estimate.poses.size(); ++i) {
+    const Stamp from = estimate.poses[i - 1].stamp;
+    const Stamp to = estimate.poses[i].stamp;
+    if (from >= first && to <= last && to - from < kLongestStep) covered += to - from;
+  }
+  return last > first ? to_seconds(covered) / to_seconds(last - first) : 0;
+}
+
+}  // namespace plait::evaluation
