@@ -1,0 +1,33 @@
+#pragma once
+
+#include <GeographicLib/LocalCartesian.hpp>
+
+#include <filesystem>
+#include <optional>
+#include <span>
+
+#include "plait/messages.hpp"
+
+namespace plait::gnss {
+
+/// The east-north-up frame at the first fix, on the WGS 84 ellipsoid.
+class Survey {
+ public:
+  struct Fix {
+    Vec3 position;
+    Mat3 covariance;
+  };
+
+  /// Reads a sensor_msgs/NavSatFix. Returns nothing if the receiver had no fix. `default_sigma` is the horizontal
+  /// error to assume if it states none.
+  std::optional<Fix> locate(const Record& message, double default_sigma);
+
+  /// Writes `stem`.tum in this frame, and `stem`.csv with latitude, longitude and altitude.
+  void write(const std::filesystem::path& stem, std::span<const StampedPose> trajectory) const;
+
+ private:
+  std::optional<GeographicLib::LocalCartesian> frame_;
+  double altitude_ = 0;  ///< The last that was known.
+};
+
+}  // namespace plait::gnss
