@@ -1,0 +1,90 @@
+#include "plugins/backends/place_recognition/places.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "plugins/shared/cell_index.hpp"
+
+namespace plait::place_recognition {
+namespace {
+
+constexpr float kUnitsPerVoxel = 200;  ///< So 16 bits reach 160 voxels, or six times the median range.
+constexpr float kVoxelsPerRange = 25;
+
+float voxel_size_for(std::span<const Cloud> scans) {
+  std::vector<float> ranges;
+  for (const Cloud& scan : scans) {
+    for (std::size_t i = 0; i < scan.size(); i += 31) ranges.push_back(scan[i].norm());
+  }
+  if (ranges.empty()) return 1;
+  const auto median = ranges.begin() + std::ssize(ranges) / 2;
+  std::ranges::nth_element(ranges, median);
+  return std::clamp(*median / kVoxelsPerRange, 0.12F, 0.8F);
+}
+
+}  // namespace
+
+CompactCloud::CompactCloud(std::span<const Cloud> scans, std::size_t max_points) : voxel_size_(voxel_size_for(scans)) {
+  const float per_metre = 1 / voxel_size_;
+  CellIndex index(2 * max_points);
+  std::vector<Eigen::Vector4f> sums;
+  for (const Cloud& scan : scans) {
+    for (const Eigen::Vector3f& point : scan) {
+      const Eigen::Vector3f scaled = point * per_metre;
+      if (scaled.cwiseAbs().maxCoeff() * kUnitsPerVoxel > 32000) continue;
+      const std::size_t voxel = index.insert(cell_of(scaled));
+      if (voxel == sums.size()) sums.emplace_back(0, 0, 0, 0);
+      sums[voxel] += Eigen::Vector4f(scaled.x(), scaled.y(), scaled.z(), 1);
+    }
+  }
+  points_.resize(std::min(sums.size(), max_points));
+  for (std::size_t i = 0; i < points_.size(); ++i) {
+    const Eigen::Vector4f& sum = sums[i * sums.size() / points_.size()];
+    const Eigen::Vector3i units = cell_of(sum.head<3>() * (kUnitsPerVoxel / sum.w()) + Eigen::Vector3f::Constant(0.5F));
+    for (int axis = 0; axis < 3; ++axis) points_[i][axis] = static_cast<std::int16_t>(units[axis]);
+  }
+}
+
+void CompactCloud::unpack(const Eigen::Vector3f& offset, Cloud& cloud) const {
+  const float unit = voxel_size_ / kUnitsPerVoxel;
+  for (const auto& [x, y, z] : points_) cloud.emplace_back(offset + unit * Eigen::Vector3f(x, y, z));
+}
+
+void Places::add(Place place, std::size_t capacity) {
+  if (places_.size() >= capacity) {
+    for (std::size_t i = 2; i < places_.size(); i += 2) places_[i / 2] = std::move(places_[i]);
+    places_.erase(places_.begin() + (std::ssize(places_) + 1) / 2, places_.end());
+  }
+  places_.push_back(std::move(place));
+}
+
+std::optional<Places::Candidate> Places::search(const Descriptor& query, std::size_t shortlist,
+                                                const std::function<bool(const Visit&)>& eligible) const {
+  std::vector<std::pair<float, std::size_t>> ranked;
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    const Place& place = places_[i];
+    if (eligible(place.visit)) ranked.emplace_back((place.descriptor.key() - query.key()).squaredNorm(), i);
+  }
+  shortlist = std::min(shortlist, ranked.size());
+  std::ranges::partial_sort(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(shortlist));
+
+  std::optional<Candidate> best;
+  for (const auto& [key_distance, index] : std::span(ranked).first(shortlist)) {
+    const Descriptor::Match match = query.match(places_[index].descriptor);
+    if (!best || match.distance < best->match.distance) best = {index, match};
+  }
+  return best;
+}
+
+Cloud Places::submap(std::size_t index, std::size_t reach, const std::function<bool(const Visit&)>& eligible) const {
+  const Visit& centre = places_[index].visit;
+  Cloud cloud;
+  for (std::size_t i = index - std::min(index, reach); i <= index + reach && i < places_.size(); ++i) {
+    const Visit& visit = places_[i].visit;
+    if (visit.segment != centre.segment || !eligible(visit)) continue;
+    places_[i].cloud.unpack((visit.odometry.pose.p - centre.odometry.pose.p).cast<float>(), cloud);
+  }
+  return cloud;
+}
+
+}  // namespace plait::place_recognition

@@ -1,0 +1,151 @@
+#include "plugins/backends/place_recognition/registration.hpp"
+
+#include <Eigen/Eigenvalues>
+
+#include <array>
+#include <cmath>
+
+#include "plugins/backends/place_recognition/icp.hpp"
+#include "plugins/shared/cell_index.hpp"
+
+namespace plait::place_recognition {
+namespace {
+
+constexpr std::array kCoarseScales{1.5, 0.6, 0.2};  ///< The robust kernel's widths, m.
+constexpr double kFineScale = 0.08;
+constexpr double kOnPlane = 0.12;  ///< m.
+constexpr std::size_t kCoarsePoints = 300;
+constexpr int kPointsPerPlane = 6;
+constexpr double kFlatness = 0.03;  ///< A plane's variance along its normal, over that along its shorter side.
+
+/// The cells that a submap occupies, and the planes in those that are flat.
+struct Surfaces {
+  float cell_size = 0;
+  CellIndex cells;
+  Cloud centres;
+  Cloud normals;
+};
+
+Surfaces surfaces_of(const Cloud& submap, float cell_size) {
+  Surfaces surfaces{cell_size, CellIndex(submap.size() / 4), {}, {}};
+  std::vector<Eigen::Matrix4d> moments;
+  for (const Eigen::Vector3f& point : submap) {
+    const std::size_t cell = surfaces.cells.insert(cell_of(point / cell_size));
+    if (cell == moments.size()) moments.emplace_back(Eigen::Matrix4d::Zero());
+    const Eigen::Vector4d x(point.x(), point.y(), point.z(), 1);
+    moments[cell].noalias() += x * x.transpose();
+  }
+  for (const Eigen::Matrix4d& sums : moments) {
+    if (sums(3, 3) < kPointsPerPlane) continue;
+    const Vec3 centre = sums.topRightCorner<3, 1>() / sums(3, 3);
+    Eigen::SelfAdjointEigenSolver<Mat3> shape;
+    shape.computeDirect(sums.topLeftCorner<3, 3>() / sums(3, 3) - centre * centre.transpose());
+    const Vec3& variances = shape.eigenvalues();
+    const bool is_line = variances[1] < 0.01 * cell_size * cell_size;
+    if (is_line || variances[0] > kFlatness * variances[1]) continue;
+    surfaces.centres.emplace_back(centre.cast<float>());
+    surfaces.normals.emplace_back(shape.eigenvectors().col(0).cast<float>());
+  }
+  return surfaces;
+}
+
+/// A point against its plane, for a rotation about `pivot`.
+struct Residual {
+  Residual(const Surfaces& surfaces, const Icp::Match& match, const Vec3& pivot) {
+    const Vec3 normal = surfaces.normals[match.target].cast<double>();
+    const Vec3 offset = (match.point - surfaces.centres[match.target]).cast<double>();
+    distance = normal.dot(offset);
+    aside = (offset - distance * normal).norm();
+    jacobian << (match.point.cast<double>() - pivot).cross(normal), normal;
+  }
+
+  double distance;
+  double aside;  ///< How far along the plane the point is from its centre.
+  Vec6 jacobian;
+};
+
+Eigen::Matrix4f to_matrix(const Pose& pose) {
+  Eigen::Matrix4f matrix = Eigen::Matrix4f::Identity();
+  matrix.topRows<3>() << pose.R.cast<float>(), pose.p.cast<float>();
+  return matrix;
+}
+
+Pose to_pose(const Eigen::Matrix4f& matrix) {
+  const Mat3 R = matrix.topLeftCorner<3, 3>().cast<double>();
+  return {Eigen::Quaterniond(R).normalized().toRotationMatrix(), matrix.topRightCorner<3, 1>().cast<double>()};
+}
+
+/// One Gauss-Newton step under the Geman-McClure kernel.
+Eigen::Matrix4f gauss_newton(const Surfaces& surfaces, std::span<const Icp::Match> matches, double scale) {
+  Mat6 H = 1e-2 * Mat6::Identity();
+  Vec6 b = Vec6::Zero();
+  for (const Icp::Match& match : matches) {
+    const Residual residual(surfaces, match, Vec3::Zero());
+    if (residual.aside > 0.7 * surfaces.cell_size + scale) continue;
+    const double root = 1 / (1 + residual.distance * residual.distance / (scale * scale));
+    const Vec6 weighted = root * root * residual.jacobian;
+    H.noalias() += weighted * residual.jacobian.transpose();
+    b -= weighted * residual.distance;
+  }
+  return to_matrix(boxplus(Pose{}, solve_positive(H, b)));
+}
+
+Registration assess(const Surfaces& surfaces, std::span<const Icp::Match> matches, const Pose& T_submap_cloud) {
+  Registration result{T_submap_cloud};
+  double squares = 0;
+  double ranges = 0;
+  int upright = 0;
+  int overlapping = 0;
+  for (const Icp::Match& match : matches) {
+    const Residual residual(surfaces, match, T_submap_cloud.p);
+    const bool on_plane = std::abs(residual.distance) < kOnPlane;
+    if (!on_plane || std::abs(surfaces.normals[match.target].z()) < 0.9F) {
+      ++upright;
+      if (surfaces.cells.find(cell_of(match.point / surfaces.cell_size))) ++overlapping;
+    }
+    if (!on_plane || residual.aside > 0.7 * surfaces.cell_size) continue;
+    ++result.matches;
+    squares += residual.distance * residual.distance;
+    ranges += (match.point.cast<double>() - T_submap_cloud.p).squaredNorm();
+    result.information.noalias() += residual.jacobian * residual.jacobian.transpose();
+  }
+  if (result.matches == 0 || upright == 0) return result;
+  result.residual = std::sqrt(squares / result.matches);
+  result.overlap = static_cast<double>(overlapping) / upright;
+  Vec6 units = Vec6::Ones();
+  units.head<3>() /= std::sqrt(ranges / result.matches);
+  result.weakest =
+      spectrum_of(Mat6(units.asDiagonal() * result.information * units.asDiagonal())).values[0] / result.matches;
+  return result;
+}
+
+}  // namespace
+
+Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell_size, double heading) {
+  const Surfaces surfaces = surfaces_of(submap, static_cast<float>(cell_size));
+  if (surfaces.centres.size() < Icp::kMinPoints || cloud.size() < Icp::kMinPoints) return {};
+  Icp icp(surfaces.centres);
+
+  Cloud sparse(std::min(kCoarsePoints, cloud.size()));
+  for (std::size_t i = 0; i < sparse.size(); ++i) sparse[i] = cloud[i * cloud.size() / sparse.size()];
+  Eigen::Matrix4f T = to_matrix({exp_so3({0, 0, heading}), Vec3::Zero()});
+  for (const double scale : kCoarseScales) {
+    T = icp.align(sparse, T, 8, scale / 20, [&](auto matches) { return gauss_newton(surfaces, matches, scale); });
+  }
+
+  // Near the end the matches no longer change, so each search serves several steps.
+  std::vector<Icp::Match> last;
+  T = icp.align(cloud, T, 3, kFineScale / 4, [&](std::span<const Icp::Match> matches) {
+    last.assign(matches.begin(), matches.end());
+    Eigen::Matrix4f moved = Eigen::Matrix4f::Identity();
+    for (int i = 0; i < 4; ++i) {
+      const Eigen::Matrix4f step = gauss_newton(surfaces, last, kFineScale);
+      for (Icp::Match& match : last) match.point = Eigen::Affine3f(step) * match.point;
+      moved = step * moved;
+    }
+    return moved;
+  });
+  return assess(surfaces, last, to_pose(T));
+}
+
+}  // namespace plait::place_recognition
