@@ -54,13 +54,6 @@ Mat3 read_quaternion(const Yaml& value) {
   return q.normalized().toRotationMatrix();
 }
 
-Mat3 read_rotation(const Yaml& value) {
-  if (value.key() != "rotation") return read_quaternion(value);
-  const std::vector<double> flat = read_flat(value, 3);
-  if (flat.size() != 9) value.fail("`rotation` must be three rows of three numbers");
-  return nearest_rotation(Mat3(flat.data()).transpose(), value);
-}
-
 Pose read_pose_parts(const Yaml& value) {
   value.allow_only({"translation", "quaternion", "quaternion_xyzw", "quaternion_wxyz", "rotation"});
   Pose pose{Mat3::Identity(), read_vector(value.at("translation"))};
@@ -68,7 +61,8 @@ Pose read_pose_parts(const Yaml& value) {
     value.fail("`translation` goes with one of `quaternion`, `quaternion_xyzw`, `quaternion_wxyz` and `rotation`");
   }
   for (const Yaml& entry : value.entries()) {
-    if (entry.key() != "translation") pose.R = read_rotation(entry);
+    if (entry.key() == "translation") continue;
+    pose.R = entry.key() == "rotation" ? read_rotation(entry) : read_quaternion(entry);
   }
   return pose;
 }
@@ -76,6 +70,12 @@ Pose read_pose_parts(const Yaml& value) {
 }  // namespace
 
 Vec3 read_vector(const Yaml& value) { return Vec3(value.numbers(3).data()); }
+
+Mat3 read_rotation(const Yaml& value) {
+  const std::vector<double> flat = read_flat(value, 3);
+  if (flat.size() != 9) value.fail(fmt::format("`{}` must be three rows of three numbers", value.key()));
+  return nearest_rotation(Mat3(flat.data()).transpose(), value);
+}
 
 Pose read_pose(const Yaml& value) {
   if (value.is_map()) return read_pose_parts(value);

@@ -35,9 +35,7 @@ double read_unit(const Yaml& value, const std::map<std::string, double>& units) 
 }
 
 void read_imu(const Yaml& entry, Sensor& sensor) {
-  for (const auto& [key, member] : kNoiseKeys) {
-    if (const Yaml* value = entry.find(key)) sensor.noise.*member = read_positive(*value);
-  }
+  sensor.noise = read_noise(entry);
   if (const Yaml* unit = entry.find("acceleration_unit")) {
     sensor.acceleration_unit = read_unit(*unit, {{"m/s^2", 1}, {"g", kStandardGravity}});
   }
@@ -76,26 +74,6 @@ void read_distortion(const Yaml& entry, Camera::Calibration& calibration) {
         fmt::format("unknown distortion model `{}`; {}", name, suggest(name, {"radtan", "equidistant", "none"})));
   }
   std::ranges::copy(values, calibration.distortion.begin());
-}
-
-Camera::Calibration read_calibration(const Yaml& entry) {
-  Camera::Calibration calibration;
-  const Yaml& resolution = entry.at("resolution");
-  if (const auto [low, high] = std::ranges::minmax(resolution.numbers(2)); low < 1 || high > kMaxImageSide) {
-    resolution.fail(fmt::format("`resolution` is [width, height], each from 1 to {}", kMaxImageSide));
-  }
-  calibration.width = resolution.items()[0].integer();
-  calibration.height = resolution.items()[1].integer();
-
-  const Yaml& intrinsics = entry.at("intrinsics");
-  std::ranges::copy(intrinsics.numbers(4), calibration.intrinsics.begin());
-  const auto [fx, fy, cx, cy] = calibration.intrinsics;
-  if (std::min(fx, fy) < 1 || std::min(cx, cy) < 0 || cx > calibration.width || cy > calibration.height) {
-    intrinsics.fail(fmt::format("`intrinsics` is [fx, fy, cx, cy] in pixels, with the centre inside the {}x{} image",
-                                calibration.width, calibration.height));
-  }
-  read_distortion(entry, calibration);
-  return calibration;
 }
 
 std::shared_ptr<const Camera::Mask> read_mask(const std::string& file, const Camera::Calibration& calibration) {
@@ -205,6 +183,34 @@ std::string sensor_type(const Yaml& value) {
   if (near != nullptr && *near != type) value.fail(fmt::format("unknown type `{}`; did you mean `{}`?", type, *near));
   if (!is_plain_name(type)) value.fail("a sensor's type is one word, such as imu, lidar or camera");
   return type;
+}
+
+ImuNoise read_noise(const Yaml& entry) {
+  ImuNoise noise;
+  for (const auto& [key, member] : kNoiseKeys) {
+    if (const Yaml* value = entry.find(key)) noise.*member = read_positive(*value);
+  }
+  return noise;
+}
+
+Camera::Calibration read_calibration(const Yaml& entry) {
+  Camera::Calibration calibration;
+  const Yaml& resolution = entry.at("resolution");
+  if (const auto [low, high] = std::ranges::minmax(resolution.numbers(2)); low < 1 || high > kMaxImageSide) {
+    resolution.fail(fmt::format("`resolution` is [width, height], each from 1 to {}", kMaxImageSide));
+  }
+  calibration.width = resolution.items()[0].integer();
+  calibration.height = resolution.items()[1].integer();
+
+  const Yaml& intrinsics = entry.at("intrinsics");
+  std::ranges::copy(intrinsics.numbers(4), calibration.intrinsics.begin());
+  const auto [fx, fy, cx, cy] = calibration.intrinsics;
+  if (std::min(fx, fy) < 1 || std::min(cx, cy) < 0 || cx > calibration.width || cy > calibration.height) {
+    intrinsics.fail(fmt::format("`intrinsics` is [fx, fy, cx, cy] in pixels, with the centre inside the {}x{} image",
+                                calibration.width, calibration.height));
+  }
+  read_distortion(entry, calibration);
+  return calibration;
 }
 
 Rig read_rig(const Yaml& document, const std::filesystem::path& folder) {
