@@ -1,0 +1,95 @@
+#include "plugins/sinks/mapping/photographer.hpp"
+
+#include <numbers>
+#include <utility>
+
+namespace plait::mapping {
+namespace {
+
+constexpr std::size_t kReturnsPerScan = 4000;
+constexpr double kLongestMemory = 2;     ///< s.
+constexpr double kShortestMemory = 0.5;  ///< s. With fewer returns, a depth map is mostly gaps.
+
+}  // namespace
+
+Eigen::Array3f colour_at(const Image& image, const Vec2& pixel) {
+  const Eigen::Vector2i corner = pixel.cast<int>();
+  const Eigen::Vector2f part = (pixel - corner.cast<double>()).cast<float>();
+  const std::size_t first = static_cast<std::size_t>(corner.y()) * image.width + corner.x();
+  const auto blend = [&](const std::uint8_t* top, std::size_t step) {
+    const std::uint8_t* bottom = top + step * image.width;
+    const auto across = [&](const std::uint8_t* row) { return row[0] + part.x() * (row[step] - row[0]); };
+    return across(top) + part.y() * (across(bottom) - across(top));
+  };
+  if (image.rgb.empty()) return Eigen::Array3f::Constant(blend(&image.grey[first], 1));
+  const std::uint8_t* red = &image.rgb[3 * first];
+  return {blend(red, 3), blend(red + 1, 3), blend(red + 2, 3)};
+}
+
+void Photographer::declare(Declaration& declaration) {
+  declaration.sensors(kLidar, lidars_);
+  declaration.sensors(kCamera, cameras_);
+  declaration.parameter("image_distance", distance_, "An image is kept once its camera has moved this far.")
+      .in("m")
+      .between(0.01, 1000);
+  declaration.parameter("image_angle", angle_, "An image is also kept once its camera has turned this much.")
+      .in("deg")
+      .between(0.1, 180);
+}
+
+std::vector<Photo> Photographer::add(const Estimate& posterior) {
+  if (cameras_.empty() || lidars_.empty()) return {};
+  const Frame& frame = posterior.frame();
+  for (const Sensor* lidar : lidars_) {
+    recent_.push_front({frame.end, {}});
+    deskew(posterior, *lidar, {.max_points = kReturnsPerScan}, recent_.front().scan);
+  }
+  const auto memory = [&] { return to_seconds(frame.end - recent_.back().stamp); };
+  while (memory() > kLongestMemory) recent_.pop_back();
+  if (memory() < kShortestMemory) return {};
+
+  last_taken_.resize(cameras_.size());
+  std::vector<Photo> photos;
+  for (std::size_t camera = 0; camera < cameras_.size(); ++camera) {
+    const Sensor& sensor = *cameras_[camera];
+    for (const std::shared_ptr<const Image>& image : frame.of(sensor).images) {
+      const Pose pose = posterior.place(sensor, image->stamp);
+      if (!is_due(camera, pose)) continue;
+      last_taken_[camera] = pose;
+      photos.push_back(take(camera, {image->stamp - from_seconds(posterior.time_offset(sensor)), pose}, image));
+    }
+  }
+  return photos;
+}
+
+bool Photographer::is_due(std::size_t camera, const Pose& pose) const {
+  const std::optional<Pose>& last = last_taken_[camera];
+  if (!last) return true;
+  const Vec6 change = boxminus(pose, *last);
+  return change.tail<3>().norm() >= distance_ || change.head<3>().norm() >= angle_ * std::numbers::pi / 180;
+}
+
+Photo Photographer::take(std::size_t camera, const StampedPose& odometry, std::shared_ptr<const Image> image) const {
+  const Camera& model = cameras_[camera]->camera.value();
+  const Pose T_camera_odom = odometry.pose.inverse();
+  std::vector<DepthMap::Sample> samples;
+  std::vector<Vec3> positions;
+  for (const Returns& returns : recent_) {
+    for (const DeskewedScan::Point& point : returns.scan.points) {
+      const Vec3 position = returns.scan.origin + point.position.cast<double>();
+      const Vec3 seen = T_camera_odom * position;
+      if (!model.faces(seen)) continue;
+      const std::optional<Vec2> pixel = model.project(seen);
+      if (!pixel || !model.sees(*pixel)) continue;
+      samples.push_back({*pixel, seen.norm()});
+      positions.push_back(position);
+    }
+  }
+  Photo photo{camera, odometry, std::move(image), DepthMap(model, samples), {}};
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (photo.depth.shows(samples[i])) photo.sightings.push_back({positions[i], samples[i].pixel});
+  }
+  return photo;
+}
+
+}  // namespace plait::mapping

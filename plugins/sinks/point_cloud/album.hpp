@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "exposures.hpp"
+#include "plait/correction.hpp"
+#include "plugins/sinks/mapping/spool.hpp"
+#include "tile.hpp"
+
+namespace plait::point_cloud {
+
+/// The run's photos, on disk, which colour the map once the poses are final.
+class Album {
+ public:
+  Album(const std::filesystem::path& folder, std::vector<const Sensor*> cameras);
+
+  void add(const mapping::Photo& photo);
+  /// Once, after the last photo.
+  void place(const Correction& correction);
+
+  /// Blends each point's colour from the nearest photos that show it. Safe from several threads at once.
+  void paint(Tile& tile) const;
+
+ private:
+  struct Entry {
+    std::size_t camera = 0;
+    std::size_t number = 0;  ///< Among that camera's exposures.
+    StampedPose pose;        ///< T_odom_camera, and after place() T_map_camera.
+    float reach = 0;         ///< The greatest range that it shows.
+    bool is_rgb = false;
+    mapping::Spool::Extent<std::uint8_t> pixels;
+    mapping::Spool::Extent<float> depth;
+  };
+
+  const Camera& model(const Entry& entry) const { return cameras_[entry.camera]->camera.value(); }
+  std::vector<const Entry*> facing(const Tile& tile) const;
+  Image read_image(const Entry& entry) const;
+
+  mapping::Spool spool_;
+  std::vector<const Sensor*> cameras_;
+  std::vector<Exposures> exposures_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace plait::point_cloud

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "plait/output.hpp"
+#include "tile.hpp"
+
+namespace plait::point_cloud {
+
+/// A binary PLY or PCD file, as its extension says, which is written a tile at a time.
+class CloudFile {
+ public:
+  CloudFile(std::filesystem::path path, bool coloured);
+
+  void write(const Tile& tile);
+  /// Puts the number of points in the header.
+  void close();
+
+ private:
+  /// Its length does not depend on the number of points.
+  std::string header() const;
+
+  std::filesystem::path path_;
+  bool is_ply_;
+  bool coloured_;
+  std::size_t points_ = 0;
+  OutputFile file_;
+};
+
+}  // namespace plait::point_cloud

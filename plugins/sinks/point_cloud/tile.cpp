@@ -1,0 +1,120 @@
+#include "tile.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "plugins/shared/cell_index.hpp"
+
+namespace plait::point_cloud {
+namespace {
+
+constexpr std::size_t kMostWitnesses = 32;
+
+}  // namespace
+
+Tiling::Tiling(const Sweeps& sweeps, double resolution)
+    : sweeps_(&sweeps),
+      resolution_(resolution),
+      voxels_per_edge_(std::max(1, static_cast<int>(std::lround(Sweeps::kPieceEdge / resolution)))) {
+  CellIndex index;
+  for (std::size_t i = 0; i < sweeps.pieces().size(); ++i) {
+    const Sweeps::Piece& piece = sweeps.pieces()[i];
+    const Pose T_map_piece = sweeps.T_map_piece(piece);
+    const Vec3 centre = T_map_piece * piece.bounds.center().cast<double>();
+    const Vec3 reach = T_map_piece.R.cwiseAbs() * piece.bounds.sizes().cast<double>() / 2;
+    const Eigen::Vector3i low = ((centre - reach) / (voxels_per_edge_ * resolution)).array().floor().cast<int>();
+    const Eigen::Vector3i high = ((centre + reach) / (voxels_per_edge_ * resolution)).array().floor().cast<int>();
+    for (int x = low.x(); x <= high.x(); ++x) {
+      for (int y = low.y(); y <= high.y(); ++y) {
+        const std::size_t column = index.insert({x, y, 0});
+        if (column == columns_.size()) columns_.push_back({{x, y, 0}, {}});
+        columns_[column].pieces.push_back(static_cast<std::uint32_t>(i));
+      }
+    }
+  }
+}
+
+Tile Tiling::make(std::size_t index, bool drop_moving) const {
+  Tile tile = merge(columns_[index]);
+  if (drop_moving) drop_seen_through(columns_[index], tile);
+  return tile;
+}
+
+Tile Tiling::merge(const Column& column) const {
+  struct Voxel {
+    Eigen::Vector4f mean = Eigen::Vector4f::Zero();
+    float returns = 0;
+    int sweeps = 0;
+    std::size_t last_sweep = 0;
+  };
+  Tile tile;
+  tile.corner = voxels_per_edge_ * resolution_ * column.cell.cast<double>();
+  const Pose T_tile_map{Mat3::Identity(), -tile.corner};
+  const auto per_metre = static_cast<float>(1 / resolution_);
+  CellIndex index;
+  std::vector<Voxel> voxels;
+  for (const std::uint32_t number : column.pieces) {
+    const Sweeps::Piece& piece = sweeps_->pieces()[number];
+    for (const Eigen::Vector4f& point : sweeps_->read(piece, T_tile_map * sweeps_->T_map_piece(piece))) {
+      const Eigen::Vector3i cell = cell_of(point.head<3>() * per_metre);
+      if (std::min(cell.x(), cell.y()) < 0 || std::max(cell.x(), cell.y()) >= voxels_per_edge_) continue;
+      const std::size_t place = index.insert(cell);
+      if (place == voxels.size()) voxels.emplace_back();
+      Voxel& voxel = voxels[place];
+      voxel.mean += (point - voxel.mean) / ++voxel.returns;
+      if (std::exchange(voxel.last_sweep, piece.sweep) != piece.sweep || voxel.sweeps == 0) ++voxel.sweeps;
+    }
+  }
+  tile.points.reserve(voxels.size());
+  for (const Voxel& voxel : voxels) {
+    tile.points.push_back({.position = voxel.mean.head<3>(), .intensity = voxel.mean.w(), .sweeps = voxel.sweeps});
+    tile.bounds.extend(Vec3(tile.corner + voxel.mean.head<3>().cast<double>()));
+  }
+  return tile;
+}
+
+/// The sweeps that saw most of the column, and no two at nearly the same time while there are others.
+std::vector<std::size_t> Tiling::witnesses(const Column& column) const {
+  std::vector<std::pair<std::size_t, std::size_t>> seen;  // Sweeps in time order, with their returns here.
+  for (const std::uint32_t number : column.pieces) {
+    const Sweeps::Piece& piece = sweeps_->pieces()[number];
+    if (seen.empty() || seen.back().first != piece.sweep) seen.emplace_back(piece.sweep, 0);
+    seen.back().second += piece.returns.count;
+  }
+  // Draw them at even steps through the running sum of the roots of their returns.
+  double total = 0;
+  for (const auto& [sweep, returns] : seen) total += std::sqrt(returns);
+  std::vector<std::size_t> chosen;
+  double owed = 0.5;
+  for (const auto& [sweep, returns] : seen) {
+    owed += kMostWitnesses * std::sqrt(returns) / total;
+    if (owed < 1) continue;
+    owed -= 1;
+    chosen.push_back(sweep);
+  }
+  return chosen;
+}
+
+void Tiling::drop_seen_through(const Column& column, Tile& tile) const {
+  std::vector<int> passes(tile.points.size(), 0);
+  for (const std::size_t number : witnesses(column)) {
+    const Sweeps::Sweep& sweep = sweeps_->sweeps()[number];
+    const RangeImage image = sweeps_->read(sweep);
+    const Mat3 R_odom_map = sweep.T_map_odom.R.transpose();
+    const Eigen::Matrix3f R = R_odom_map.cast<float>();
+    const Eigen::Vector3f shift = (R_odom_map * (tile.corner - sweep.T_map_odom * sweep.origin)).cast<float>();
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      if (image.saw_through(R * tile.points[i].position + shift)) ++passes[i];
+    }
+  }
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < passes.size(); ++i) {
+    // One pass is no proof: a thin thing can slip between a sweep's beams.
+    const bool moved = passes[i] >= 2 && 3 * passes[i] >= tile.points[i].sweeps;
+    if (!moved) tile.points[kept++] = tile.points[i];
+  }
+  tile.points.resize(kept);
+}
+
+}  // namespace plait::point_cloud
