@@ -143,10 +143,10 @@ Values<Side * Side> sample_square(const GreyView& image, const Vec2f& centre) {
   return values;
 }
 
+/// The inner `Side` × `Side` of a square of values, with their central differences.
 template <int Side>
-Patch<Side * Side> sample_square_with_gradient(const GreyView& image, const Vec2f& centre) {
+Patch<Side * Side> with_gradient(const Values<(Side + 2) * (Side + 2)>& wide) {
   constexpr int kWide = Side + 2;
-  const Values<kWide* kWide> wide = sample_square<kWide>(image, centre);
   Patch<Side * Side> patch;
   for (int y = 0; y < Side; ++y) {
     const auto run = [&](int shift) { return wide.template segment<Side>((y + 1) * kWide + 1 + shift); };
@@ -155,6 +155,11 @@ Patch<Side * Side> sample_square_with_gradient(const GreyView& image, const Vec2
     patch.dy.template segment<Side>(y * Side) = 0.5F * (run(kWide) - run(-kWide));
   }
   return patch;
+}
+
+template <int Side>
+Patch<Side * Side> sample_square_with_gradient(const GreyView& image, const Vec2f& centre) {
+  return with_gradient<Side>(sample_square<Side + 2>(image, centre));
 }
 
 }  // namespace plait::vision
