@@ -72,7 +72,7 @@ bool has_indefinite_floor(const Form& form) {
 }
 
 /// Each frame's information at the truth. Before each commit, the measurement is shown `detours` other states.
-std::vector<Information> run_trial(const MeasurementTrial& trial, int detours) {
+std::vector<Information> information_history(const MeasurementTrial& trial, int detours) {
   Fixture fixture(trial.rig, trial.motion);
   Node& node = trial.add(fixture);
   if (node.role() != Role::kMeasurement) throw PluginError("the node is no measurement");
@@ -147,11 +147,11 @@ Problems check_forms(const Estimate& estimate, Measurement& measurement, const D
 }
 
 Problems check_measurement(const MeasurementTrial& trial) try {
-  const std::vector<Information> plain = run_trial(trial, 0);
+  const std::vector<Information> plain = information_history(trial, 0);
   if (std::ranges::all_of(plain, [](const Information& frame) { return frame.matrix.isZero(0); })) {
     return {"the measurement gave no information in any frame, so there is nothing to check"};
   }
-  const std::vector<Information> disturbed = run_trial(trial, 2);
+  const std::vector<Information> disturbed = information_history(trial, 2);
   for (std::size_t frame = 0; frame < plain.size(); ++frame) {
     if (plain[frame].matrix == disturbed[frame].matrix && plain[frame].vector == disturbed[frame].vector) continue;
     return {

@@ -1,0 +1,2 @@
+# A walk round a furnished room: nothing is hard.
+scene: room

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <vector>
+
+#include "plait/testkit/random.hpp"
+#include "plait/testkit/scenario.hpp"
+#include "world.hpp"
+
+namespace plait::testkit {
+
+/// What every instrument needs to take a reading. Readings are stamped with the true time plus the sensor's offset.
+struct Platform {
+  const World* world = nullptr;
+  Motion motion;  ///< T_world_sensor.
+  double time_offset = 0;
+  Random random;
+
+  Stamp stamp(double seconds) const { return stamp_at(seconds + time_offset); }
+  /// The noise of the reading at one time.
+  Random noise(double seconds) const { return random.fork(static_cast<std::uint64_t>(from_seconds(seconds))); }
+};
+
+bool during(const std::vector<Span>& spans, double seconds);
+
+class SimulatedImu {
+ public:
+  SimulatedImu(Platform platform, ImuOptions options, double duration);
+
+  ImuSample read(double seconds) const;
+  /// The gyroscope's, then the accelerometer's.
+  Vec6 biases(double seconds) const;
+
+ private:
+  Platform platform_;
+  ImuOptions options_;
+  std::vector<Vec6> walk_;
+};
+
+Scan sweep(const Platform& platform, const LidarOptions& options, const Span& span);
+Record read_wheels(const Platform& platform, const WheelOptions& options, double seconds);
+Record read_gnss(const Platform& platform, const GnssOptions& options, double seconds);
+
+Camera camera_model(const CameraOptions& options);
+
+class Renderer {
+ public:
+  Renderer(Platform platform, CameraOptions options, std::vector<Span> darkness);
+
+  Image render(double seconds) const;
+  double exposure(double seconds) const;
+
+ private:
+  struct Pixel {
+    View::Lanes ray;
+    float spread = 0;  ///< Its width, as an angle.
+    float vignetting = 0;
+  };
+
+  /// The light that reaches each pixel, before the lens dims it.
+  std::vector<float> irradiance(const Pose& T_world_camera) const;
+
+  Platform platform_;
+  CameraOptions options_;
+  std::vector<Span> darkness_;
+  std::vector<Pixel> pixels_;
+  std::vector<float> response_;  ///< Grey levels for even steps of the square root of the light, from 0 to 1.
+};
+
+}  // namespace plait::testkit

@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "instruments.hpp"
+
+namespace plait::testkit {
+namespace {
+
+constexpr int kResponseSteps = 4096;
+constexpr double kSight = 250;  ///< m.
+constexpr float kSkyLight = 0.85F;
+
+/// Lights fade over this long, inside the dark span.
+constexpr double kDusk = 0.2;
+
+double daylight(const std::vector<Span>& darkness, double seconds) {
+  double light = 1;
+  for (const Span& span : darkness) {
+    light *= std::clamp(1 - std::min(seconds - span.from, span.to - seconds) / kDusk, 0.0, 1.0);
+  }
+  return light;
+}
+
+/// Near enough to a standard normal for pixel noise, and far cheaper: the sum of four uniform numbers.
+float quick_normal(std::uint64_t bits) {
+  const std::uint64_t sum = (bits & 0x00ff00ff00ff00ffU) * 0x0001000100010001U >> 48U;
+  return (static_cast<float>(static_cast<int>(sum)) - 510) / 147.8F;
+}
+
+}  // namespace
+
+Camera camera_model(const CameraOptions& options) {
+  const double half_width = options.width / 2.0;
+  const double focal = half_width / (options.fisheye ? options.field / 2 : std::tan(options.field / 2));
+  Camera::Calibration calibration{Camera::Model::kRadtan,
+                                  options.width,
+                                  options.height,
+                                  {focal, 1.002 * focal, 1.01 * half_width, 0.49 * options.height},
+                                  {-0.05, 0.02, 4e-4, -3e-4, 0}};
+  if (options.fisheye) {
+    calibration.model = Camera::Model::kEquidistant;
+    calibration.distortion = {-0.02, 0.004, -5e-4, 1e-4, 0};
+  }
+  return Camera(calibration);
+}
+
+Renderer::Renderer(Platform platform, CameraOptions options, std::vector<Span> darkness)
+    : platform_(std::move(platform)), options_(std::move(options)), darkness_(std::move(darkness)) {
+  const Camera camera = camera_model(options_);
+  const double corner2 = Vec2(options_.width, options_.height).squaredNorm() / 4;
+  pixels_.reserve(static_cast<std::size_t>(options_.width) * options_.height);
+  for (int y = 0; y < options_.height; ++y) {
+    Vec3 left = camera.unproject({-1, y});
+    for (int x = 0; x < options_.width; ++x) {
+      const Vec3 ray = camera.unproject({x, y});
+      const double r2 = (Vec2(x, y) - camera.principal_point()).squaredNorm() / corner2;
+      const double vignetting = 1 + r2 * (options_.vignetting[0] + r2 * options_.vignetting[1]);
+      pixels_.push_back(
+          {lanes(ray), static_cast<float>((ray - left).norm()), static_cast<float>(std::max(vignetting, 0.0))});
+      left = ray;
+    }
+  }
+  for (int step = 0; step <= kResponseSteps; ++step) {
+    const double root = static_cast<double>(step) / kResponseSteps;
+    response_.push_back(static_cast<float>(255 * std::pow(root, 2 / options_.gamma)));
+  }
+}
+
+double Renderer::exposure(double seconds) const {
+  return std::exp(options_.exposure_swing * (0.7 * std::sin(0.8 * seconds) + 0.3 * std::sin(2.3 * seconds)));
+}
+
+std::vector<float> Renderer::irradiance(const Pose& T_world_camera) const {
+  const View view(*platform_.world, T_world_camera.p, 0, kSight);
+  Eigen::Matrix4f R = Eigen::Matrix4f::Identity();
+  R.topLeftCorner<3, 3>() = T_world_camera.R.cast<float>();
+  const auto look = [&](const View::Lanes& ray, float spread) {
+    const Hit hit = view.cast(lanes(Vec3::Zero()), R * ray, spread);
+    return std::pair{hit.surface, hit.surface == Hit::kSky ? kSkyLight : hit.albedo * hit.shade};
+  };
+  std::vector<float> light(pixels_.size());
+  std::vector<int> surfaces(pixels_.size());
+  for (std::size_t i = 0; i < pixels_.size(); ++i) {
+    std::tie(surfaces[i], light[i]) = look(pixels_[i].ray, pixels_[i].spread);
+  }
+
+  // The texture is filtered already. Only a pixel beside an outline needs more rays, on a rotated grid.
+  constexpr std::array<std::array<float, 2>, 4> kGrid{
+      {{0.125, 0.375}, {0.375, -0.125}, {-0.125, -0.375}, {-0.375, 0.125}}};
+  const auto width = static_cast<std::size_t>(options_.width);
+  for (std::size_t row = width; row + width < pixels_.size(); row += width) {
+    for (std::size_t i = row + 1; i + 1 < row + width; ++i) {
+      const int own = surfaces[i];
+      if (surfaces[i - 1] == own && surfaces[i + 1] == own && surfaces[i - width] == own &&
+          surfaces[i + width] == own) {
+        continue;
+      }
+      const View::Lanes right = (pixels_[i + 1].ray - pixels_[i - 1].ray) / 2;
+      const View::Lanes down = (pixels_[i + width].ray - pixels_[i - width].ray) / 2;
+      light[i] = 0;
+      for (const auto& [x, y] : kGrid)
+        light[i] += look(pixels_[i].ray + x * right + y * down, pixels_[i].spread).second / 4;
+    }
+  }
+  return light;
+}
+
+Image Renderer::render(double seconds) const {
+  const auto gain = static_cast<float>(exposure(seconds) * daylight(darkness_, seconds));
+  const std::vector<float> light =
+      gain > 0 ? irradiance(platform_.motion(seconds)) : std::vector<float>(pixels_.size());
+  const auto sigma = static_cast<float>(options_.pixel_noise);
+  Random random = platform_.noise(seconds);
+  Image image{platform_.stamp(seconds), options_.width, options_.height, std::vector<std::uint8_t>(light.size()), {}};
+  for (std::size_t i = 0; i < light.size(); ++i) {
+    const float root = std::sqrt(std::min(gain * pixels_[i].vignetting * light[i], 1.0F));
+    const float grey = response_[static_cast<int>(root * kResponseSteps)] + sigma * quick_normal(random.bits());
+    image.grey[i] = static_cast<std::uint8_t>(std::clamp(grey + 0.5F, 0.0F, 255.0F));
+  }
+  return image;
+}
+
+}  // namespace plait::testkit

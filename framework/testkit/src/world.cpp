@@ -1,0 +1,151 @@
+#include "world.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "plait/testkit/motion.hpp"
+
+namespace plait::testkit {
+namespace {
+
+constexpr int kFloor = 4;  ///< Of a body's faces −x, +x, −y, +y, −z, +z.
+constexpr int kFaces = 6;
+constexpr int kPipe = -2;
+
+/// Rises from 0 to 4 once around the compass, as an angle does, but costs only a division.
+float bearing(float x, float y) {
+  const float rise = y / (std::abs(x) + std::abs(y) + 1e-30F);
+  return x < 0 ? 3 - rise : 1 + rise;
+}
+
+/// A light that is fixed in the world, and that leaves no face black.
+float shade_of(const View::Lanes& normal) { return 0.8F + 0.1F * normal.x() + 0.15F * normal.y() + 0.2F * normal.z(); }
+
+float range_in_pipe(const View::Lanes& from_axis, const View::Lanes& direction, float radius) {
+  const Eigen::Vector2f start = from_axis.segment<2>(1);
+  const Eigen::Vector2f across = direction.segment<2>(1);
+  const float a = across.squaredNorm() + 1e-20F;
+  const float b = start.dot(across);
+  return (std::sqrt(b * b + a * (radius * radius - start.squaredNorm())) - b) / a;
+}
+
+}  // namespace
+
+double Solid::distance(const Vec3& point) const {
+  const Vec3 local = from_angles(0, 0, -yaw) * (point - centre);
+  return (local.cwiseAbs() - half).cwiseMax(0).norm();
+}
+
+View::View(const World& world, const Vec3& eye, double margin, double reach) : world_(&world) {
+  const auto add_body = [&](const Solid& solid, std::size_t index) {
+    Body& body = bodies_.emplace_back();
+    body.to_local.setIdentity();
+    body.to_local.topLeftCorner<3, 3>() = from_angles(0, 0, -solid.yaw).cast<float>();
+    body.centre = lanes(solid.centre - eye);
+    body.half = lanes(solid.half);
+    body.half[3] = 1e9F;
+    body.index = static_cast<int>(index);
+  };
+  add_body(world.hall, 0);
+  for (std::size_t i = 0; i < world.solids.size(); ++i) {
+    const Solid& solid = world.solids[i];
+    if ((solid.centre - eye).norm() > reach + margin + solid.half.norm()) continue;
+    add_body(solid, i + 1);
+    enter(solid, eye, margin + 1e-3);
+  }
+  for (std::vector<Candidate>& sector : sectors_) std::ranges::stable_sort(sector, {}, &Candidate::distance);
+}
+
+void View::enter(const Solid& solid, const Vec3& eye, double margin) {
+  // Whatever a ray from near the eye hits, the parallel ray from the eye hits the box that is wider by the margin.
+  const Solid wide{solid.centre - eye, solid.half + Vec3::Constant(margin), solid.yaw};
+  const double nearest = std::max(wide.distance(Vec3::Zero()), 1e-6);
+  const double farthest = wide.centre.norm() + wide.half.norm();
+  const double bottom = wide.centre.z() - wide.half.z();
+  const double top = wide.centre.z() + wide.half.z();
+  const Candidate candidate{static_cast<float>(nearest), static_cast<float>(bottom / (bottom < 0 ? nearest : farthest)),
+                            static_cast<float>(top / (top > 0 ? nearest : farthest)),
+                            static_cast<int>(bodies_.size()) - 1};
+
+  int first = 0;
+  int last = kSectors - 1;
+  if (wide.distance({0, 0, wide.centre.z()}) > 0) {
+    const auto bearing_of = [](const Vec3& v) { return bearing(static_cast<float>(v.x()), static_cast<float>(v.y())); };
+    const float middle = bearing_of(wide.centre);
+    float left = 0;
+    float right = 0;
+    for (const Vec3& corner : {Vec3(1, 1, 0), Vec3(1, -1, 0), Vec3(-1, 1, 0), Vec3(-1, -1, 0)}) {
+      const Vec3 placed = wide.centre + from_angles(0, 0, wide.yaw) * corner.cwiseProduct(wide.half);
+      const float turn = std::remainder(bearing_of(placed) - middle, 4.0F);
+      left = std::max(left, turn);
+      right = std::min(right, turn);
+    }
+    first = static_cast<int>((middle + right + 4) * kSectors / 4);
+    last = static_cast<int>((middle + left + 4) * kSectors / 4);
+  }
+  for (int sector = first; sector <= last; ++sector) sectors_[sector % kSectors].push_back(candidate);
+}
+
+Hit View::cast(const Lanes& origin, const Lanes& direction, float spread) const {
+  // The ranges at which the ray enters and leaves the slab between each pair of a body's faces.
+  const auto slabs = [&](const Body& body) {
+    const Eigen::Array4f inverse = ((body.to_local * direction).array() + 1e-20F).inverse();
+    const Eigen::Array4f middle = (body.to_local * (body.centre - origin)).array() * inverse;
+    const Eigen::Array4f half = body.half * inverse.abs();
+    return std::pair{(middle - half).maxCoeff(), (middle + half).minCoeff()};
+  };
+  const Body* nearest = &bodies_.front();
+  float range = slabs(*nearest).second;
+  if (world_->pipe_radius > 0) {
+    const float lining = range_in_pipe(origin - nearest->centre, direction, static_cast<float>(world_->pipe_radius));
+    if (lining < range) std::tie(nearest, range) = std::pair{nullptr, lining};
+  }
+  const auto sector =
+      static_cast<unsigned>(static_cast<int>(bearing(direction.x(), direction.y()) * (kSectors / 4.0F)));
+  for (const Candidate& candidate : sectors_[sector % kSectors]) {
+    if (candidate.distance >= range) break;
+    if (direction.z() < candidate.lowest || direction.z() > candidate.highest) continue;
+    const Body& body = bodies_[candidate.body];
+    const auto [entry, exit] = slabs(body);
+    if (entry > 0 && entry < exit && entry < range) std::tie(nearest, range) = std::pair{&body, entry};
+  }
+  if (!(range > 0)) return {};
+  const Lanes point = origin + range * direction;
+  return nearest ? on_face(*nearest, point, direction, range, spread) : on_pipe(point, direction, range, spread);
+}
+
+Hit View::on_face(const Body& body, const Lanes& point, const Lanes& direction, float range, float spread) const {
+  const Lanes local = body.to_local * (point - body.centre);
+  const Eigen::Array4f depth = body.half - local.array().abs();
+  int axis = depth[1] < depth[0] ? 1 : 0;
+  if (depth[2] < depth[axis]) axis = 2;
+  const int surface = kFaces * body.index + 2 * axis + (local[axis] > 0 ? 1 : 0);
+  if (body.index == 0 && world_->open_air && surface != kFloor) return {};
+
+  Lanes normal = body.to_local.row(axis);
+  const float cosine = normal.dot(direction);
+  if (cosine > 0) normal = -normal;
+  const float u = local[axis == 0 ? 1 : 0];
+  const float v = local[axis == 2 ? 1 : 2];
+  return {surface, range, albedo(surface, u, v, range * spread, cosine), shade_of(normal)};
+}
+
+Hit View::on_pipe(const Lanes& point, const Lanes& direction, float range, float spread) const {
+  const auto radius = static_cast<float>(world_->pipe_radius);
+  const Lanes local = point - bodies_.front().centre;
+  const Lanes normal(0, -local.y() / radius, -local.z() / radius, 0);
+  // The texture goes round exactly once, so there is no seam.
+  const float around = std::atan2(local.y(), local.z()) * (Texture::kPeriod / 6.2831853F);
+  return {kPipe, range, albedo(kPipe, local.x(), around, range * spread, normal.dot(direction)), shade_of(normal)};
+}
+
+float View::albedo(int surface, float u, float v, float width, float cosine) const {
+  // A slanted spot is an ellipse. The round one of the same area stands in for it.
+  const float footprint = width / std::sqrt(std::abs(cosine) + 1e-3F);
+  const float shift = world_->paint_shift + 0.37F * static_cast<float>(surface & 0xff);
+  return texture_->albedo(u + shift, v + 1.7F * shift, footprint);
+}
+
+}  // namespace plait::testkit

@@ -1,0 +1,1 @@
+plait_add_plugin(simulator LIBRARIES plait::testkit fmt::fmt)

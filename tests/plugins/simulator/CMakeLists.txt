@@ -1,0 +1,2 @@
+plait_add_test(simulator)
+add_dependencies(test_simulator simulator)

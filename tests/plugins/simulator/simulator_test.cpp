@@ -1,0 +1,65 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "plait/error.hpp"
+#include "plait/pipeline.hpp"
+#include "plait/testkit/scratch.hpp"
+#include "plait/testkit/simulation.hpp"
+
+namespace plait::testkit {
+namespace {
+
+std::unique_ptr<Source> open_scene(std::string_view text) { return open_source(Scratch().write("a.sim.yaml", text)); }
+
+auto refuses(const std::string& cause) { return testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)); }
+
+TEST(Simulator, OpensEveryShippedScene) {
+  int scenes = 0;
+  for (const auto& file : std::filesystem::directory_iterator("configs/scenes")) {
+    const std::unique_ptr<Source> source = open_source(file.path());
+    EXPECT_GE(source->rig().value().sensors.size(), 3) << file;
+    EXPECT_GT(source->truth().size(), 1000) << file;
+    ++scenes;
+  }
+  EXPECT_GE(scenes, scene_names().size());
+}
+
+TEST(Simulator, PlaysWhatTheFileSaysUnderTheUsersNumbering) {
+  const std::unique_ptr<Source> source = open_scene(
+      "scene: corridor\nseed: 5\nduration: 1\nlidars: []\nimu: {rotation: [180, 0, 0]}\n"
+      "cameras: [{}, {name: rear, rotation: [0, 0, 180], width: 64, height: 48, time_offset: 0.01, outages: [0, "
+      "0.5]}]\n");
+  const Rig own = source->rig().value();
+  EXPECT_LT((own.find("rear")->T_imu_sensor.R.col(2) + Vec3::UnitX()).norm(), 0.05);
+  Rig rig;
+  rig.add(*own.find("rear"));
+  rig.add(own.imu());
+  source->select(rig, {{0}, 0, {}});
+  const Message message = source->next().value();
+  EXPECT_EQ(message.sensor, 0);
+  EXPECT_EQ(message.stamp(), stamp_at(0.55));
+  EXPECT_EQ(std::get<std::shared_ptr<const Image>>(message.data)->grey.size(), 64 * 48);
+  EXPECT_NEAR(source->progress(), 0.54, 1e-6);
+
+  rig.sensors[0].topic = "/camera";
+  EXPECT_THAT([&] { source->select(rig, {{0}, 0, {}}); }, refuses("320x240"));
+  rig.sensors[0].topic = "/left";
+  EXPECT_THAT([&] { source->select(rig, {{0}, 0, {}}); }, refuses("/camera, /rear"));
+  EXPECT_THAT([&] { source->select(rig, {{1}, from_seconds(2), {}}); }, refuses("lasts only 1.0 s"));
+}
+
+TEST(Simulator, NamesWhatIsWrongWithAFile) {
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"scene: coridor", "`corridor`"},
+           {"seed: 1\nsped: 2", "a.sim.yaml:2"},
+           {"lidars: [{patern: dome}]", "`pattern`"},
+           {"cameras: {width: 100000}", "2048"},
+           {"darkness: [[5, 3]]", "ends before it begins"},
+           {"speed: 0.0001", "two hours"},
+           {"lidars: [{name: camera}]", "two sensors are called `camera`"}}) {
+    EXPECT_THAT([&text = text] { open_scene(text); }, refuses(cause)) << text;
+  }
+}
+
+}  // namespace
+}  // namespace plait::testkit
