@@ -1,13 +1,12 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
+#include <atomic>
 #include <exception>
-#include <mutex>
 #include <optional>
 #include <random>
 #include <thread>
 
+#include "plait/message_queue.hpp"
 #include "plait/source.hpp"
 #include "tools/run/run.hpp"
 
@@ -17,21 +16,17 @@ namespace plait::run {
 /// reads while the caller estimates. Nothing else may use the source while a Reader lives.
 class Reader {
  public:
-  struct Item {
-    Message message;
-    double progress = 0;
-  };
-
   Reader(Source& source, const Request& request, bool ahead);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
   ~Reader();
 
   /// Nothing at the end. What the source throws comes after the messages before it.
-  std::optional<Item> next();
+  std::optional<Message> next();
+  double progress() const { return progress_; }
 
  private:
-  std::optional<Item> read();
+  std::optional<Message> read();
   void drop_points(Message& message);
   void read_ahead();
 
@@ -39,13 +34,8 @@ class Reader {
   double dropout_;
   std::mt19937_64 random_;
 
-  std::mutex mutex_;
-  std::condition_variable has_room_;
-  std::condition_variable has_items_;
-  std::deque<Item> queue_;
-  std::size_t queued_bytes_ = 0;
-  bool ended_ = false;
-  bool abandoned_ = false;
+  std::atomic<double> progress_ = 0;
+  MessageQueue queue_;
   std::exception_ptr failure_;
   std::thread thread_;
 };

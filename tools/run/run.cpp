@@ -92,10 +92,10 @@ void feed(Source& source, Odometry& odometry, const Request& request) {
   ProgressBar bar(request.label);
   Reader reader(source, request, thread_limit() > 1);
   while (!Interrupt::requested()) {
-    std::optional<Reader::Item> item = reader.next();
-    if (!item) break;
-    odometry.push(std::move(item->message));
-    bar.show(item->progress);
+    std::optional<Message> message = reader.next();
+    if (!message) break;
+    odometry.push(std::move(*message));
+    bar.show(reader.progress());
   }
 }
 

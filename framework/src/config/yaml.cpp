@@ -35,8 +35,9 @@ const std::string& Yaml::text() const {
 
 double Yaml::number() const {
   const char* const last = text_.data() + text_.size();
+  const bool has_plus = text_.starts_with('+') && !text_.starts_with("+-");
   double value = 0;
-  const auto [end, error] = std::from_chars(text_.data() + (text_.starts_with('+') ? 1 : 0), last, value);
+  const auto [end, error] = std::from_chars(text_.data() + (has_plus ? 1 : 0), last, value);
   if (error != std::errc() || end != last || !std::isfinite(value)) {
     fail_to_be(text_.find(',') == std::string::npos ? "a number" : "a number, with a point for decimals");
   }

@@ -51,7 +51,10 @@ class YamlBuilder final : public YAML::EventHandler {
     for (Yaml& item : value.children_) set_key(item, key);
   }
 
-  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // At a stray comma, yaml-cpp finds empty documents for ever.
+    if (std::exchange(document_start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "a stray character");
+  }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(make(Kind::kNull, mark), anchor); }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -169,6 +172,7 @@ class YamlBuilder final : public YAML::EventHandler {
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Yaml> anchors_;
   std::size_t values_ = 0;
+  int document_start_ = -1;
 };
 
 Yaml Yaml::load(const std::filesystem::path& file) {

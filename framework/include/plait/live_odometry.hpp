@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "plait/message_queue.hpp"
+#include "plait/odometry.hpp"
+#include "plait/pipeline.hpp"
+
+namespace plait {
+
+/// The motion of a frame that is fixed to the IMU, at the time of one IMU sample.
+struct BodyState {
+  using Covariance = Eigen::Matrix<double, 9, 9>;
+
+  Stamp stamp = 0;
+  Pose pose;                                   ///< T_odom_body.
+  Vec3 velocity = Vec3::Zero();                ///< Of the body's origin, along the odometry frame's axes.
+  Vec3 angular_velocity = Vec3::Zero();        ///< Along the body's axes, without the gyroscope's bias.
+  Covariance covariance = Covariance::Zero();  ///< Of the pose's ⊞ error (rotation, position) and the velocity.
+  Pose T_map_odom;                             ///< The backends' correction.
+  Status status = Status::kGood;               ///< Of the frame that it was predicted from.
+  Stamp frame = 0;                             ///< When that frame ended.
+};
+
+/// The state of the body at `T_imu_body`, from the IMU's state at the time of `sample`.
+BodyState body_state(const Navigation& navigation, const NavigationMatrix& covariance, const ImuSample& sample,
+                     const Pose& T_imu_body);
+
+struct LiveOptions {
+  Pose T_imu_body;
+  /// For each IMU sample once the warm-up is over: the last frame's estimate, carried on to that sample.
+  std::function<void(const BodyState&)> on_state;
+  /// For each frame: what `plait run` would write to odometry.tum and frames.csv.
+  std::function<void(const FrameResult&)> on_frame;
+  std::size_t queue_bytes = std::size_t{32} << 20;
+  Overflow overflow = Overflow::kWait;
+  std::filesystem::path output_folder;  ///< An existing folder, for pipelines whose nodes write files.
+};
+
+/// Odometry inside another program. It estimates on a thread of its own, which also makes all the callbacks; they
+/// should return soon, and must not call push() or finish(). Several may live in one process.
+class LiveOdometry {
+ public:
+  /// Checks the pipeline against the rig, and starts its nodes. Throws InputError.
+  LiveOdometry(const Pipeline& pipeline, const Rig& rig, LiveOptions options);
+  LiveOdometry(const LiveOdometry&) = delete;
+  LiveOdometry& operator=(const LiveOdometry&) = delete;
+  /// Without finish(), it leaves the queued messages unread.
+  ~LiveOdometry();
+
+  /// From any thread. Throws InputError for a message that does not fit its sensor, and goes on. Once the estimator has
+  /// failed, it throws that failure.
+  void push(Message message);
+  /// Estimates what is queued, lets the nodes write their files, and throws any failure. Messages that a full queue
+  /// dropped are among the Outcome's faults.
+  Outcome finish();
+
+ private:
+  class Worker;
+  std::unique_ptr<Worker> worker_;
+};
+
+}  // namespace plait

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(my_plugin LANGUAGES CXX)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(plait 0.1 REQUIRED)
+plait_add_plugin(my_plugin SOURCES my_plugin.cpp)
+
+enable_testing()
+add_executable(my_plugin_test my_plugin_test.cpp)
+target_link_libraries(my_plugin_test PRIVATE plait::testkit)
+add_dependencies(my_plugin_test my_plugin)
+add_test(NAME my_plugin COMMAND my_plugin_test)
+set_tests_properties(my_plugin PROPERTIES ENVIRONMENT PLAIT_PLUGIN_PATH=$<TARGET_FILE_DIR:my_plugin>)

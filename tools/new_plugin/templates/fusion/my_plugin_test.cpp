@@ -1,0 +1,14 @@
+#include <iostream>
+#include <plait/installation.hpp>
+#include <plait/testkit/checks.hpp>
+
+using namespace plait;
+
+int main() {
+  // On linear Gaussian problems it finds the exact posterior, and its covariance is honest.
+  const testkit::Problems problems =
+      testkit::check_policy([] { return std::unique_ptr<Node>(load_plugin("my_plugin").create()); });
+
+  for (const std::string& problem : problems) std::cerr << problem << '\n';
+  return problems.empty() ? 0 : 1;
+}
