@@ -112,6 +112,7 @@ Node& Fixture::add(std::unique_ptr<Node> node, const std::string& name, const Se
     if (settings.sensor.empty() && fitting.empty()) throw std::logic_error("name a sensor for `" + name + "`");
     *claim.target = settings.sensor.empty() ? fitting.front() : &sensor(settings.sensor);
   }
+  for (const Declaration::GroupClaim& group : declaration.group_claims()) *group.target = rig_.of_type(group.type);
   offers_[name] = declaration.offers();
   if (node->role() == Role::kMeasurement) offer(name, static_cast<Measurement&>(*node));
 

@@ -46,18 +46,18 @@ class Renderer {
  public:
   Renderer(Platform platform, CameraOptions options, std::vector<Span> darkness);
 
-  Image render(double seconds) const;
+  Image render(double seconds, bool colour) const;
   double exposure(double seconds) const;
 
  private:
   struct Pixel {
     View::Lanes ray;
-    float spread = 0;  ///< Its width, as an angle.
+    float spread = 0;  ///< The angle that it gathers light from.
     float vignetting = 0;
   };
 
-  /// The light that reaches each pixel, before the lens dims it.
-  std::vector<float> irradiance(const Pose& T_world_camera) const;
+  /// Fills in the light that reaches each pixel before the lens dims it, and the surface at the pixel's centre.
+  void trace(const Pose& T_world_camera, std::vector<float>& light, std::vector<int>& surfaces) const;
 
   Platform platform_;
   CameraOptions options_;

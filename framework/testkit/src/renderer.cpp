@@ -9,6 +9,7 @@ namespace {
 
 constexpr int kResponseSteps = 4096;
 constexpr double kSight = 250;  ///< m.
+constexpr double kBlur = 1.5;   ///< A lens's spot, in pixels.
 constexpr float kSkyLight = 0.85F;
 
 /// Lights fade over this long, inside the dark span.
@@ -26,6 +27,22 @@ double daylight(const std::vector<Span>& darkness, double seconds) {
 float quick_normal(std::uint64_t bits) {
   const std::uint64_t sum = (bits & 0x00ff00ff00ff00ffU) * 0x0001000100010001U >> 48U;
   return (static_cast<float>(static_cast<int>(sum)) - 510) / 147.8F;
+}
+
+/// Gives each solid a hue of its own, and the sky and the hall theirs.
+void tint(Image& image, const std::vector<int>& surfaces) {
+  using Hue = std::array<float, 3>;
+  constexpr Hue kSky{0.8F, 1.0F, 1.25F};
+  constexpr Hue kHall{0.92F, 1.06F, 0.88F};
+  constexpr std::array<Hue, 5> kSolids{
+      {{1.4F, 0.86F, 0.68F}, {1.18F, 0.99F, 0.62F}, {0.78F, 1.04F, 1.35F}, {1.04F, 1.0F, 0.92F}, {0.7F, 1.14F, 1.08F}}};
+  image.rgb.reserve(3 * surfaces.size());
+  for (std::size_t i = 0; i < surfaces.size(); ++i) {
+    const Hue& hue = surfaces[i] < Hit::kFaces ? kHall : kSolids[surfaces[i] / Hit::kFaces % kSolids.size()];
+    for (const float gain : surfaces[i] == Hit::kSky ? kSky : hue) {
+      image.rgb.push_back(static_cast<std::uint8_t>(std::min(gain * image.grey[i] + 0.5F, 255.0F)));
+    }
+  }
 }
 
 }  // namespace
@@ -57,7 +74,7 @@ Renderer::Renderer(Platform platform, CameraOptions options, std::vector<Span> d
       const double r2 = (Vec2(x, y) - camera.principal_point()).squaredNorm() / corner2;
       const double vignetting = 1 + r2 * (options_.vignetting[0] + r2 * options_.vignetting[1]);
       pixels_.push_back(
-          {lanes(ray), static_cast<float>((ray - left).norm()), static_cast<float>(std::max(vignetting, 0.0))});
+          {lanes(ray), static_cast<float>(kBlur * (ray - left).norm()), static_cast<float>(std::max(vignetting, 0.0))});
       left = ray;
     }
   }
@@ -71,7 +88,7 @@ double Renderer::exposure(double seconds) const {
   return std::exp(options_.exposure_swing * (0.7 * std::sin(0.8 * seconds) + 0.3 * std::sin(2.3 * seconds)));
 }
 
-std::vector<float> Renderer::irradiance(const Pose& T_world_camera) const {
+void Renderer::trace(const Pose& T_world_camera, std::vector<float>& light, std::vector<int>& surfaces) const {
   const View view(*platform_.world, T_world_camera.p, 0, kSight);
   Eigen::Matrix4f R = Eigen::Matrix4f::Identity();
   R.topLeftCorner<3, 3>() = T_world_camera.R.cast<float>();
@@ -79,8 +96,6 @@ std::vector<float> Renderer::irradiance(const Pose& T_world_camera) const {
     const Hit hit = view.cast(lanes(Vec3::Zero()), R * ray, spread);
     return std::pair{hit.surface, hit.surface == Hit::kSky ? kSkyLight : hit.albedo * hit.shade};
   };
-  std::vector<float> light(pixels_.size());
-  std::vector<int> surfaces(pixels_.size());
   for (std::size_t i = 0; i < pixels_.size(); ++i) {
     std::tie(surfaces[i], light[i]) = look(pixels_[i].ray, pixels_[i].spread);
   }
@@ -103,13 +118,13 @@ std::vector<float> Renderer::irradiance(const Pose& T_world_camera) const {
         light[i] += look(pixels_[i].ray + x * right + y * down, pixels_[i].spread).second / 4;
     }
   }
-  return light;
 }
 
-Image Renderer::render(double seconds) const {
+Image Renderer::render(double seconds, bool colour) const {
   const auto gain = static_cast<float>(exposure(seconds) * daylight(darkness_, seconds));
-  const std::vector<float> light =
-      gain > 0 ? irradiance(platform_.motion(seconds)) : std::vector<float>(pixels_.size());
+  std::vector<float> light(pixels_.size());
+  std::vector<int> surfaces(pixels_.size());
+  if (gain > 0) trace(platform_.motion(seconds), light, surfaces);
   const auto sigma = static_cast<float>(options_.pixel_noise);
   Random random = platform_.noise(seconds);
   Image image{platform_.stamp(seconds), options_.width, options_.height, std::vector<std::uint8_t>(light.size()), {}};
@@ -118,6 +133,7 @@ Image Renderer::render(double seconds) const {
     const float grey = response_[static_cast<int>(root * kResponseSteps)] + sigma * quick_normal(random.bits());
     image.grey[i] = static_cast<std::uint8_t>(std::clamp(grey + 0.5F, 0.0F, 255.0F));
   }
+  if (colour) tint(image, surfaces);
   return image;
 }
 

@@ -139,7 +139,7 @@ Scene pipe(const Scenario& scenario, Random& random) {
 
 Scene open_ground(const Scenario& scenario, Random& random) {
   Scene scene{outdoors(scenario.length), weaving(scenario.length, kEyeHeight, 2, 30)};
-  furnish(scene, {-20, scenario.length + 20}, {16, 5, 30, {0.5, 0.5, 0.3}, {1.5, 1.2, 1.0}, 1.5, 2}, random);
+  furnish(scene, {-20, scenario.length + 20}, {14, 4, 20, {0.5, 0.5, 0.3}, {1.5, 1.2, 1.0}, 1.5, 2}, random);
   return scene;
 }
 

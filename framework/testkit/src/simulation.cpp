@@ -22,7 +22,7 @@ struct Stream {
   double phase = 0;
   double span = 0;
   std::vector<Span> outages;
-  std::function<decltype(Message::data)(double seconds)> read;
+  std::function<decltype(Message::data)(double seconds, bool colour)> read;
 
   double begins(std::int64_t count) const { return phase + static_cast<double>(count) / rate; }
   double arrives(std::int64_t count) const { return begins(count) + span; }
@@ -108,17 +108,18 @@ void Simulation::Parts::add_imu() {
   rig.sensors.back().noise = true_rig.sensors.back().noise = options.noise;
   imu_motion = platform.motion;
   imu.emplace(platform, options, duration);
-  streams.push_back(
-      {"sensor_msgs/Imu", options.rate, 0, 0, options.outages, [this](double t) { return imu->read(t); }});
+  streams.push_back({"sensor_msgs/Imu", options.rate, 0, 0, options.outages,
+                     [this](double t, bool /*colour*/) { return imu->read(t); }});
 }
 
 void Simulation::Parts::add_lidar(const LidarOptions& options) {
   const Platform platform = mount(kLidar, "lidar", options);
   lidars.try_emplace(rig.sensors.back().name, platform, options);
   const double period = 1 / options.rate;
-  streams.push_back({"sensor_msgs/PointCloud2", options.rate, 0, period, options.outages, [=](double t) {
-                       return share(sweep(platform, options, {t, t + period}));
-                     }});
+  streams.push_back(
+      {"sensor_msgs/PointCloud2", options.rate, 0, period, options.outages, [=](double t, bool /*colour*/) {
+         return share(sweep(platform, options, {t, t + period}));
+       }});
 }
 
 void Simulation::Parts::add_camera(const CameraOptions& options) {
@@ -129,7 +130,7 @@ void Simulation::Parts::add_camera(const CameraOptions& options) {
   const Renderer* renderer =
       &cameras.try_emplace(rig.sensors.back().name, platform, options, scenario.darkness).first->second;
   streams.push_back({"sensor_msgs/Image", options.rate, options.phase, 0, options.outages,
-                     [renderer](double t) { return share(renderer->render(t)); }});
+                     [renderer](double t, bool colour) { return share(renderer->render(t, colour)); }});
 }
 
 template <class Options>
@@ -137,7 +138,7 @@ void Simulation::Parts::add_recorder(std::string_view type, const std::string& n
                                      Record (*read)(const Platform&, const Options&, double)) {
   const Platform platform = mount(type, name, options);
   streams.push_back({read(platform, options, 0).type, options.rate, 0.007, 0, options.outages,
-                     [=](double t) { return share(read(platform, options, t)); }});
+                     [=](double t, bool /*colour*/) { return share(read(platform, options, t)); }});
 }
 
 Simulation::Simulation(Scenario scenario) : parts_(std::make_shared<const Parts>(std::move(scenario))) {}
@@ -178,19 +179,21 @@ Scan Simulation::scan(std::string_view lidar, double from, double to) const {
   return sweep(platform, options, {from, to});
 }
 
-Image Simulation::image(std::string_view camera, double seconds) const {
-  return named(parts_->cameras, camera).render(seconds);
+Image Simulation::image(std::string_view camera, double seconds, bool colour) const {
+  return named(parts_->cameras, camera).render(seconds, colour);
 }
 
-void Simulation::feed(Fixture& fixture) const {
+void Simulation::feed(Fixture& fixture, bool colour) const {
   const double end = seconds_at(fixture.frame().end);
   for (const auto& [name, lidar] : parts_->lidars)
     fixture.feed(name, scan(name, seconds_at(fixture.frame().begin), end));
-  for (const auto& [name, camera] : parts_->cameras) fixture.feed(name, camera.render(end));
+  for (const auto& [name, camera] : parts_->cameras) fixture.feed(name, camera.render(end, colour));
 }
 
 Playback::Playback(Simulation simulation, const Selection& selection)
-    : simulation_(std::move(simulation)), span_{to_seconds(selection.start), simulation_.duration()} {
+    : simulation_(std::move(simulation)),
+      span_{to_seconds(selection.start), simulation_.duration()},
+      colour_(selection.colour) {
   if (selection.duration) span_.to = std::min(span_.to, to_seconds(selection.start + *selection.duration));
   for (const Sensor& sensor : simulation_.rig().sensors) {
     if (!selection.sensors.empty() && std::ranges::count(selection.sensors, sensor.index) == 0) continue;
@@ -209,7 +212,7 @@ std::optional<Message> Playback::next() {
     progress_ = std::min((arrival(cursor) - span_.from) / (span_.to - span_.from + 1e-9), 1.0);
     const Stream& stream = streams[cursor.sensor];
     const std::int64_t count = cursor.count++;
-    if (!stream.is_silent(count)) return Message{cursor.sensor, stream.read(stream.begins(count))};
+    if (!stream.is_silent(count)) return Message{cursor.sensor, stream.read(stream.begins(count), colour_)};
   }
   progress_ = 1;
   return std::nullopt;

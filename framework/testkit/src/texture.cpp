@@ -36,8 +36,9 @@ Texture::Texture() {
   Random random;
   levels_[0].assign(std::size_t{kSize} * kSize, 90);
   for (unsigned radius = 128; radius >= 2; radius /= 2) {
-    const unsigned patches = kSize * kSize / (14 * radius * radius) + 8;
-    for (unsigned patch = 0; patch < patches / (radius < 8 ? 2 : 1); ++patch) {
+    // Small patches cover less, so that they leave the large ones visible.
+    const unsigned patches = kSize * kSize / ((7 + 128 / radius) * radius * radius) + 8;
+    for (unsigned patch = 0; patch < patches; ++patch) {
       paint_patch(levels_[0], kSize, radius, random);
     }
   }

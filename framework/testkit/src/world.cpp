@@ -11,7 +11,6 @@ namespace plait::testkit {
 namespace {
 
 constexpr int kFloor = 4;  ///< Of a body's faces −x, +x, −y, +y, −z, +z.
-constexpr int kFaces = 6;
 constexpr int kPipe = -2;
 
 /// Rises from 0 to 4 once around the compass, as an angle does, but costs only a division.
@@ -121,7 +120,7 @@ Hit View::on_face(const Body& body, const Lanes& point, const Lanes& direction, 
   const Eigen::Array4f depth = body.half - local.array().abs();
   int axis = depth[1] < depth[0] ? 1 : 0;
   if (depth[2] < depth[axis]) axis = 2;
-  const int surface = kFaces * body.index + 2 * axis + (local[axis] > 0 ? 1 : 0);
+  const int surface = Hit::kFaces * body.index + 2 * axis + (local[axis] > 0 ? 1 : 0);
   if (body.index == 0 && world_->open_air && surface != kFloor) return {};
 
   Lanes normal = body.to_local.row(axis);

@@ -30,6 +30,7 @@ struct World {
 /// Where a ray ends.
 struct Hit {
   static constexpr int kSky = -1;
+  static constexpr int kFaces = 6;  ///< Surfaces are numbered in runs of this many: the hall's, then each solid's.
 
   int surface = kSky;  ///< One number for each smooth face.
   float range = 0;

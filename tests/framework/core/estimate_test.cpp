@@ -100,7 +100,8 @@ TEST_F(Calibrated, AKeptPoseFollowsLaterCalibration) {
 TEST_F(Calibrated, AnchoringLeavesASensorsPoseFreeOfItsCalibration) {
   Belief belief = fixture.estimate().belief();
   belief.reset(belief.mean().navigation(), NavigationMatrix::Zero());
-  const Variable pose = fixture.estimate().pose(camera, fixture.frame().end).variable;
+  const Stamp now = fixture.frame().end + from_seconds(fixture.estimate().time_offset(camera));
+  const Variable pose = fixture.estimate().pose(camera, now).variable;
   ASSERT_GT(belief.covariance(pose).norm(), 1e-4);
   belief.anchor(pose);
   EXPECT_LT(belief.covariance(pose).norm(), 1e-12);

@@ -53,6 +53,7 @@ TEST(Simulations, HaveAnImuThatIntegratesToTheTruth) {
     Scenario scenario = blind(scenario_of(scene));
     scenario.gusts = scenario.climbs = 0.3;
     scenario.imu.noise_scale = 0;
+    scenario.imu.rate = 500;
     scenario.imu.R_body_imu = from_angles(2, -1, 0.5);
     const Simulation simulation(scenario);
     std::vector<ImuSample> samples;
@@ -116,7 +117,11 @@ TEST(Simulations, ShowTheSameSurfaceAlikeFromTwoPoses) {
       const Pose pose = simulation.motion()(seconds_at(image.stamp)) * sensor.T_imu_sensor;
       const std::optional<Vec2> pixel = sensor.camera->project(pose.inverse() * point);
       if (!pixel || !sensor.camera->sees(*pixel, 4)) return std::nullopt;
-      return image.grey[std::lround(pixel->y()) * image.width + std::lround(pixel->x() + shift)];
+      const Vec2 corner = pixel->array().floor();
+      const Vec2 rest = *pixel - corner;
+      const std::uint8_t* at = &image.grey[std::lround(corner.y() * image.width + corner.x() + shift)];
+      return std::lerp(std::lerp(at[0], at[1], rest.x()), std::lerp(at[image.width], at[image.width + 1], rest.x()),
+                       rest.y());
     };
     const Image first = simulation.image("camera", 3);
     const Image second = simulation.image("camera", 3.3);
@@ -131,8 +136,8 @@ TEST(Simulations, ShowTheSameSurfaceAlikeFromTwoPoses) {
       std::sort(differences.begin(), differences.end());
       return differences.at(differences.size() / 2);
     };
-    EXPECT_LE(median_difference(0), 4);
-    EXPECT_GT(median_difference(2), 2 * median_difference(0));
+    EXPECT_LE(median_difference(0), 2);
+    EXPECT_GT(median_difference(1), 2 * median_difference(0));
   }
 }
 
@@ -153,6 +158,9 @@ TEST(Simulations, DimImagesByExposureVignettingAndDarkness) {
     EXPECT_NEAR(dimmed.grey[y * 320 + x], plain.grey[y * 320 + x] * std::pow(gain, 1 / 2.2), 1);
   }
   EXPECT_GT(mean_grey(plain), 80);
+  const Image coloured = simulation.image("camera", 4.8, true);
+  EXPECT_EQ(coloured.grey, plain.grey);
+  EXPECT_NEAR(0.299 * coloured.rgb.at(0) + 0.587 * coloured.rgb.at(1) + 0.114 * coloured.rgb.at(2), plain.grey[0], 2);
   EXPECT_EQ(mean_grey(simulation.image("camera", 3.5)), 0);
 }
 

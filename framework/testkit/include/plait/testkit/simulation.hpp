@@ -34,10 +34,10 @@ class Simulation {
 
   /// One sweep between two times, and one image, both regardless of outages.
   Scan scan(std::string_view lidar, double from, double to) const;
-  Image image(std::string_view camera, double seconds) const;
+  Image image(std::string_view camera, double seconds, bool colour = false) const;
   /// Gives the current frame of a `Fixture(rig(), motion())` a sweep from each LiDAR, and an image from each camera at
   /// its end.
-  void feed(Fixture& fixture) const;
+  void feed(Fixture& fixture, bool colour = false) const;
 
  private:
   friend class Playback;
@@ -65,6 +65,7 @@ class Playback {
 
   Simulation simulation_;
   Span span_;
+  bool colour_;
   std::vector<Cursor> cursors_;
   double progress_ = 0;
 };
