@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "keyframe.hpp"
+#include "plait/measurement.hpp"
+#include "plait/plugin.hpp"
+
+namespace plait::patch_tracker {
+namespace {
+
+/// A keyframe with fewer landmarks than this is not worth its image.
+constexpr std::size_t kFewestLandmarks = 4;
+
+/// Follows LiDAR-anchored patches for as long as they stay recognisable, each against the image that it was cut from.
+class PatchTracker final : public Measurement {
+ public:
+  void declare(Declaration& declaration) override {
+    declaration.sensor(kCamera, sensor_);
+    declaration.input("map", map_, "The planes that give each patch its depth and its warp.");
+    declaration.parameter("cells", cells_, "The image is divided into about this many cells, with a landmark in each.")
+        .between(4, 10'000);
+    declaration.parameter("max_keyframes", max_keyframes_, "Past this many, the one with the fewest landmarks goes.")
+        .between(1, 100);
+    declaration.parameter("refill", refill_, "A keyframe is added when only this share of the landmarks is left.")
+        .between(0, 1);
+    declaration.parameter("min_gradient", min_gradient_, "A landmark's patch has this much texture in every direction.")
+        .in("grey levels/px")
+        .between(0, 255);
+    declaration.parameter("pixel_sigma", tuning_.pixel_sigma, "A found patch's error beyond what image noise explains.")
+        .in("px")
+        .between(0.001, 10);
+    declaration.parameter("depth_sigma", tuning_.depth_sigma, "A plane's error beyond what its fit explains.")
+        .in("m")
+        .between(0, 1);
+    declaration
+        .parameter("reference_rotation_sigma", tuning_.reference_rotation_sigma, "The error of a keyframe's attitude.")
+        .in("rad")
+        .between(1e-7, 1);
+    declaration.parameter("reference_position_sigma", tuning_.reference_position_sigma, "The error of its position.")
+        .in("m")
+        .between(1e-6, 10);
+    declaration.parameter("min_correlation", tuning_.min_correlation, "A patch that correlates less is not found.")
+        .between(0, 1);
+    declaration
+        .parameter("max_stretch", tuning_.max_stretch, "A patch that is warped by more than this factor retires.")
+        .between(1.01, 10);
+    declaration.parameter("levels", tuning_.levels, "Pyramid levels, used only while the pose is in doubt.")
+        .between(1, vision::Pyramid::kMaxLevels);
+    declaration.parameter("ap", ap_, "x");
+    declaration.parameter("va", va_, "x");
+  }
+
+  void start(Setup& /*setup*/) override {
+    const Camera& camera = sensor_->camera.value();
+    const double cell_size = std::sqrt(static_cast<double>(camera.width()) * camera.height() / cells_);
+    grid_.emplace(camera, vision::AnchorOptions{.max_points = ap_,
+                                                .cell_size = std::max(static_cast<int>(cell_size), kSide),
+                                                .margin = kSide + 2,
+                                                .depth_radius = kSide,
+                                                .max_depth_step = 1,
+                                                .max_view_angle = va_,
+                                                .max_plane_distance = 0.06,
+                                                .onto_plane = true});
+  }
+
+  void prepare(Prior& prior) override {
+    const auto& images = prior.estimate().frame().of(*sensor_).images;
+    image_.reset(images.empty() ? nullptr : images.back());
+    linearized_ = false;
+  }
+
+  Association associate(const Estimate& estimate) override {
+    if (!image_.image()) return Association::kFinal;
+    const SensorPose now = estimate.pose(*sensor_, image_.image()->stamp);
+    const bool struggling = 2 * tally_.inliers < tally_.searched;
+    for (Keyframe& keyframe : keyframes_) keyframe.track(estimate, now, image_, struggling);
+    return Association::kFinal;
+  }
+
+  void linearize(const Estimate& estimate, std::vector<Form>& forms) override {
+    if (!image_.image()) return;
+    const SensorPose now = estimate.pose(*sensor_, image_.image()->stamp);
+    for (const Keyframe& keyframe : keyframes_) {
+      if (auto form = keyframe.linearize(estimate, now, linearized_)) forms.push_back(std::move(*form));
+    }
+    linearized_ = true;
+  }
+
+  void commit(const Estimate& posterior) override {
+    if (!image_.image()) return;
+    SensorPose now = posterior.pose(*sensor_, image_.image()->stamp);
+    tally_ = {};
+    for (Keyframe& keyframe : keyframes_) keyframe.review(posterior, now.pose, tally_);
+    std::erase_if(keyframes_, [](const Keyframe& keyframe) { return keyframe.size() < kFewestLandmarks; });
+    if (static_cast<double>(landmarks()) <= refill_ * std::max(filled_to_, cells_ / 4))
+      add_keyframe(posterior, std::move(now));
+  }
+
+  void report(Report& report) const override {
+    report.add("landmarks", landmarks());
+    report.add("inliers", image_.image() ? tally_.inliers : 0);
+    report.add("keyframes", static_cast<double>(keyframes_.size()));
+  }
+
+  void restart() override {
+    keyframes_.clear();
+    tally_ = {};
+  }
+
+ private:
+  int landmarks() const {
+    std::size_t count = 0;
+    for (const Keyframe& keyframe : keyframes_) count += keyframe.size();
+    return static_cast<int>(count);
+  }
+
+  void add_keyframe(const Estimate& posterior, SensorPose pose) {
+    if (std::ssize(keyframes_) >= max_keyframes_)
+      keyframes_.erase(std::ranges::min_element(keyframes_, {}, &Keyframe::size));
+    for (const Keyframe& keyframe : keyframes_) keyframe.occupy(*grid_);
+    const vision::GreyView image = image_.level(0);
+    const auto least = static_cast<float>(min_gradient_ * min_gradient_);
+    const auto anchors = grid_->select(posterior, pose.pose, *map_,
+                                       [&](const vision::Vec2f& pixel) { return trackability(image, pixel) - least; });
+    if (anchors.size() >= kFewestLandmarks) {
+      keyframes_.emplace_back(*sensor_->camera, tuning_, std::move(pose), image_.image(), anchors);
+    }
+    filled_to_ = landmarks();
+  }
+
+  const Sensor* sensor_ = nullptr;
+  PlaneMap* map_ = nullptr;
+  int cells_ = 150;
+  int max_keyframes_ = 6;
+  double refill_ = 0.7;
+  double min_gradient_ = 1;
+  Tuning tuning_;
+  int ap_ = 8000;
+  double va_ = 1.396;
+
+  std::optional<vision::AnchorSelector> grid_;
+  std::vector<Keyframe> keyframes_;
+  int filled_to_ = 0;
+  Keyframe::Tally tally_;
+  vision::Pyramid image_;
+  bool linearized_ = false;
+};
+
+}  // namespace
+}  // namespace plait::patch_tracker
+
+PLAIT_PLUGIN(plait::patch_tracker::PatchTracker, "patch_tracker",
+             "Tracks long-lived, plane-warped patches, and measures their reprojection errors.")
