@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
+#include <span>
+#include <utility>
 
 #include "plait/error.hpp"
 
@@ -22,13 +26,56 @@ const Value& field_of(const Record& record, std::string_view field, std::string_
   throw InputError(fmt::format("a {} message has no {} `{}`; it has: {}", record.type, kind, field, names));
 }
 
+void sort_slice(std::span<LidarPoint> slice) {
+  constexpr std::size_t kLongSlice = 128;
+  auto next = std::ranges::is_sorted_until(slice, {}, &LidarPoint::offset);
+  if (next != slice.end() && slice.size() > kLongSlice) {
+    std::ranges::stable_sort(slice, {}, &LidarPoint::offset);
+    return;
+  }
+  for (; next != slice.end(); ++next) {
+    const LidarPoint point = *next;
+    auto place = next;
+    for (; place != slice.begin() && place[-1].offset > point.offset; --place) *place = place[-1];
+    *place = point;
+  }
+}
+
+/// A stable counting sort into slices of time. The beams of one firing share a time, so most slices come out sorted.
+void sort_by_offset(std::vector<LidarPoint>& points) {
+  constexpr int kSliceBits = 13;
+  std::int32_t earliest = points.front().offset;
+  std::int32_t latest = earliest;
+  for (const LidarPoint& point : points) {
+    earliest = std::min(earliest, point.offset);
+    latest = std::max(latest, point.offset);
+  }
+  const auto since_earliest = [=](std::int32_t offset) {
+    return static_cast<std::uint32_t>(offset) - static_cast<std::uint32_t>(earliest);
+  };
+  const int shift = std::max(static_cast<int>(std::bit_width(since_earliest(latest))) - kSliceBits, 0);
+
+  std::vector<std::uint32_t> next((since_earliest(latest) >> shift) + 1);
+  for (const LidarPoint& point : points) ++next[since_earliest(point.offset) >> shift];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+  thread_local std::vector<LidarPoint> spare;
+  std::vector<LidarPoint> sorted = std::move(spare);
+  sorted.resize(points.size());
+  for (const LidarPoint& point : points) sorted[next[since_earliest(point.offset) >> shift]++] = point;
+
+  auto begin = sorted.begin();
+  for (const std::uint32_t end : next) {
+    sort_slice({begin, sorted.begin() + end});
+    begin = sorted.begin() + end;
+  }
+  spare = std::exchange(points, std::move(sorted));
+}
+
 }  // namespace
 
 void sort_by_time(Scan& scan) {
   if (scan.points.empty()) return;
-  if (!std::ranges::is_sorted(scan.points, {}, &LidarPoint::offset)) {
-    std::ranges::stable_sort(scan.points, {}, &LidarPoint::offset);
-  }
+  if (!std::ranges::is_sorted(scan.points, {}, &LidarPoint::offset)) sort_by_offset(scan.points);
   const std::int32_t first = scan.points.front().offset;
   if (first == 0) return;
   scan.stamp += first;

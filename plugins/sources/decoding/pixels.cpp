@@ -1,0 +1,225 @@
+#include "plugins/sources/decoding/pixels.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <utility>
+
+namespace plait::sources {
+namespace {
+
+using Kind = PixelFormat::Kind;
+using Sample = std::uint8_t;
+
+/// By name without the number of bits.
+constexpr std::array<std::pair<std::string_view, PixelFormat>, 9> kFormats{{
+    {"mono", {Kind::kGrey, 1, 1, {}}},
+    {"rgb", {Kind::kColour, 3, 1, {0, 1, 2}}},
+    {"bgr", {Kind::kColour, 3, 1, {2, 1, 0}}},
+    {"rgba", {Kind::kColour, 4, 1, {0, 1, 2}}},
+    {"bgra", {Kind::kColour, 4, 1, {2, 1, 0}}},
+    {"bayer_rggb", {Kind::kBayer, 1, 1, {0, 0}}},
+    {"bayer_grbg", {Kind::kBayer, 1, 1, {1, 0}}},
+    {"bayer_gbrg", {Kind::kBayer, 1, 1, {0, 1}}},
+    {"bayer_bggr", {Kind::kBayer, 1, 1, {1, 1}}},
+}};
+
+/// OpenCV's names, with OpenCV's order of colours.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kAliases{
+    {{"8UC1", "mono8"}, {"8UC3", "bgr8"}, {"8UC4", "bgra8"}, {"16UC1", "mono16"}, {"16UC3", "bgr16"}}};
+
+unsigned wide_sample(const Sample* row, std::size_t index, bool big_endian) {
+  const auto sample = load<std::uint16_t>(row + 2 * index);
+  return big_endian ? static_cast<std::uint16_t>(sample << 8 | sample >> 8) : sample;
+}
+
+/// The neighbours of a row or column. Mirroring at the border keeps the colours of a Bayer pattern.
+std::size_t before(std::size_t index) { return index == 0 ? 1 : index - 1; }
+std::size_t after(std::size_t index, std::size_t count) { return index + 1 == count ? index - 1 : index + 1; }
+
+/// ITU-R BT.601, as in JPEG.
+template <std::size_t kSamples>
+void luma_row(const Pixels& pixels, std::size_t y, Sample* __restrict out) {
+  const Sample* row = pixels.row(y);
+  const bool red_first = pixels.format.places[0] == 0;
+  const std::uint16_t first = red_first ? 77 : 29;
+  const std::uint16_t third = red_first ? 29 : 77;
+  for (std::size_t x = 0, width = pixels.width; x < width; ++x) {
+    const Sample* pixel = row + kSamples * x;
+    out[x] = static_cast<Sample>((first * pixel[0] + 150 * pixel[1] + third * pixel[2] + 128) >> 8);
+  }
+}
+
+/// The 3 × 3 binomial filter gives (R + 2G + B) / 4 at every pixel of any Bayer pattern, and shifts nothing.
+void bayer_grey_row(const Pixels& pixels, std::size_t y, Sample* __restrict out) {
+  const Sample* above = pixels.row(before(y));
+  const Sample* row = pixels.row(y);
+  const Sample* below = pixels.row(after(y, pixels.height));
+  const auto column = [&](std::size_t x) { return above[x] + 2 * row[x] + below[x]; };
+  const auto filter = [&](std::size_t left, std::size_t x, std::size_t right) {
+    out[x] = static_cast<Sample>((column(left) + 2 * column(x) + column(right) + 8) >> 4);
+  };
+  const std::size_t last = pixels.width - 1;
+  filter(1, 0, 1);
+  for (std::size_t x = 1; x < last; ++x) filter(x - 1, x, x + 1);
+  filter(last - 1, last, last - 1);
+}
+
+/// Bilinear interpolation of the two colours that a pixel lacks.
+std::array<int, 3> bayer_colour(const Pixels& pixels, std::size_t x, std::size_t y) {
+  const Sample* above = pixels.row(before(y));
+  const Sample* row = pixels.row(y);
+  const Sample* below = pixels.row(after(y, pixels.height));
+  const std::size_t left = before(x);
+  const std::size_t right = after(x, pixels.width);
+  const int across = (row[left] + row[right] + 1) / 2;
+  const int upright = (above[x] + below[x] + 1) / 2;
+  const int diagonal = (above[left] + above[right] + below[left] + below[right] + 2) / 4;
+  const bool red_column = static_cast<int>(x % 2) == pixels.format.places[0];
+  const bool red_row = static_cast<int>(y % 2) == pixels.format.places[1];
+  if (red_row && red_column) return {row[x], (across + upright) / 2, diagonal};
+  if (red_row) return {across, row[x], upright};
+  if (red_column) return {upright, row[x], across};
+  return {diagonal, (across + upright) / 2, row[x]};
+}
+
+std::array<int, 3> yuv_colour(const Pixels& pixels, std::size_t x, std::size_t y) {
+  const auto [first_y, u_place, v_place] = pixels.format.places;
+  const Sample* pair = pixels.row(y) + x / 2 * 4;
+  const int luma = 298 * (pixels.row(y)[2 * x + first_y] - 16) + 128;
+  const int u = pair[u_place] - 128;
+  const int v = pair[v_place] - 128;
+  return {(luma + 409 * v) / 256, (luma - 100 * u - 208 * v) / 256, (luma + 516 * u) / 256};
+}
+
+std::array<int, 3> colour_at(const Pixels& pixels, std::size_t x, std::size_t y) {
+  if (pixels.format.kind == Kind::kBayer) return bayer_colour(pixels, x, y);
+  if (pixels.format.kind == Kind::kYuv422) return yuv_colour(pixels, x, y);
+  const Sample* pixel = pixels.row(y) + x * pixels.format.samples;
+  const auto [red, green, blue] = pixels.format.places;
+  return {pixel[red], pixel[green], pixel[blue]};
+}
+
+void halve_grey_row(const Sample* upper, const Sample* lower, std::size_t width, Sample* __restrict out) {
+  for (std::size_t x = 0; x < width; ++x) {
+    out[x] = static_cast<Sample>((upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2);
+  }
+}
+
+}  // namespace
+
+PixelFormat pixel_format_named(std::string_view name) {
+  if (name == "yuv422" || name == "uyvy") return {Kind::kYuv422, 2, 1, {1, 0, 2}};
+  if (name == "yuv422_yuy2" || name == "yuyv") return {Kind::kYuv422, 2, 1, {0, 1, 3}};
+  for (const auto& [alias, meaning] : kAliases) {
+    if (name == alias) name = meaning;
+  }
+  for (auto [stem, format] : kFormats) {
+    if (!name.starts_with(stem)) continue;
+    const std::string_view bits = name.substr(stem.size());
+    format.sample_bytes = bits == "16" ? 2 : 1;
+    if (bits == "8" || bits == "16") return format;
+  }
+  throw Damage(
+      fmt::format("its encoding `{}` is none of mono, rgb, bgr, rgba, bgra and bayer in 8 or 16 bits, or yuv422",
+                  name.substr(0, 40)));
+}
+
+void check_size(const Pixels& pixels) {
+  check_limit(pixels.width * pixels.height, kMaxPixels, "the image", "pixels");
+  const std::size_t row_bytes = pixels.row_samples() * pixels.format.sample_bytes;
+  const bool splits_a_pair = pixels.format.kind == Kind::kYuv422 && pixels.width % 2 != 0;
+  if (pixels.width < 2 || pixels.height < 2 || splits_a_pair || pixels.stride < row_bytes ||
+      pixels.data.size() < (pixels.height - 1) * pixels.stride + row_bytes) {
+    throw Damage(fmt::format("{} bytes in rows of {} make no image of {}x{} pixels", pixels.data.size(), pixels.stride,
+                             pixels.width, pixels.height));
+  }
+}
+
+int bits_in_use(const Pixels& wide) {
+  unsigned used = 0xFF;
+  for (std::size_t y = 0; y < wide.height; ++y) {
+    for (std::size_t i = 0; i < wide.row_samples(); ++i) used |= wide_sample(wide.row(y), i, wide.big_endian);
+  }
+  return static_cast<int>(std::bit_width(used) + 1) / 2 * 2;
+}
+
+Pixels narrowed(const Pixels& wide, int bits, Buffer& buffer) {
+  Pixels narrow = wide;
+  narrow.format.sample_bytes = 1;
+  narrow.stride = wide.row_samples();
+  const auto room = buffer.room(narrow.stride * wide.height);
+  narrow.data = room;
+  const bool big_endian = wide.big_endian;
+  for (std::size_t y = 0; y < wide.height; ++y) {
+    const Sample* row = wide.row(y);
+    Sample* out = &room[y * narrow.stride];
+    for (std::size_t i = 0, count = narrow.stride; i < count; ++i) {
+      out[i] = static_cast<Sample>(std::min(wide_sample(row, i, big_endian) >> (bits - 8), 255U));
+    }
+  }
+  return narrow;
+}
+
+std::vector<Sample> grey_of(const Pixels& pixels) {
+  const Kind kind = pixels.format.kind;
+  const std::size_t width = pixels.width;
+  if (kind == Kind::kGrey && pixels.stride == width) return {pixels.row(0), pixels.row(pixels.height)};
+  std::vector<Sample> grey(width * pixels.height);
+  for (std::size_t y = 0; y < pixels.height; ++y) {
+    Sample* out = &grey[y * width];
+    if (kind == Kind::kColour) {
+      (pixels.format.samples == 3 ? luma_row<3> : luma_row<4>)(pixels, y, out);
+    } else if (kind == Kind::kBayer) {
+      bayer_grey_row(pixels, y, out);
+    } else if (kind == Kind::kYuv422) {
+      const Sample* luma = pixels.row(y) + pixels.format.places[0];
+      for (std::size_t x = 0; x < width; ++x) out[x] = luma[2 * x];
+    } else {
+      std::copy_n(pixels.row(y), width, out);
+    }
+  }
+  return grey;
+}
+
+std::vector<Sample> rgb_of(const Pixels& pixels) {
+  std::vector<Sample> rgb(3 * pixels.width * pixels.height);
+  auto out = rgb.begin();
+  for (std::size_t y = 0; y < pixels.height; ++y) {
+    for (std::size_t x = 0; x < pixels.width; ++x) {
+      for (const int value : colour_at(pixels, x, y)) *out++ = static_cast<Sample>(std::clamp(value, 0, 255));
+    }
+  }
+  return rgb;
+}
+
+std::vector<Sample> block_means(const Pixels& pixels, std::size_t factor, std::size_t width, std::size_t height) {
+  const auto samples = static_cast<std::size_t>(pixels.format.samples);
+  std::vector<Sample> means(width * height * samples);
+  std::vector<std::uint32_t> columns(width * factor * samples);
+  const auto area = static_cast<std::uint32_t>(factor * factor);
+  for (std::size_t y = 0; y < height; ++y) {
+    Sample* out = &means[y * width * samples];
+    if (factor == 2 && samples == 1) {
+      halve_grey_row(pixels.row(2 * y), pixels.row(2 * y + 1), width, out);
+      continue;
+    }
+    std::ranges::fill(columns, 0);
+    for (std::size_t down = 0; down < factor; ++down) {
+      std::transform(columns.begin(), columns.end(), pixels.row(y * factor + down), columns.begin(), std::plus());
+    }
+    for (std::size_t x = 0; x < width; ++x) {
+      for (std::size_t sample = 0; sample < samples; ++sample) {
+        std::uint32_t sum = area / 2;
+        for (std::size_t across = 0; across < factor; ++across)
+          sum += columns[(x * factor + across) * samples + sample];
+        *out++ = static_cast<Sample>(sum / area);
+      }
+    }
+  }
+  return means;
+}
+
+}  // namespace plait::sources

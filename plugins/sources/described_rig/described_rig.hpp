@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "plait/source.hpp"
+
+namespace plait::sources {
+
+/// As much of a rig as a recording's topics, TF and CameraInfo give.
+struct DescribedRig {
+  /// What the recording leaves open about a sensor.
+  struct Gaps {
+    std::string frame;        ///< The frame that its messages name.
+    bool extrinsic = false;   ///< No TF joins that frame to the IMU's, and T_imu_sensor is the identity.
+    bool intrinsics = false;  ///< A camera has no usable CameraInfo, and Sensor::camera is empty.
+    bool repeat = false;      ///< An earlier sensor of its type has its frame: it is a copy, compressed or filtered.
+  };
+
+  /// At most one IMU, and a sensor for every LiDAR and camera topic. They are named `imu`, `lidar`, `lidar2`,
+  /// `camera`...
+  Rig rig;
+  std::map<std::string, Gaps> gaps;  ///< By sensor name, for every sensor.
+  std::vector<std::string> missing;  ///< Why the recording alone is not enough for a run, a clause each.
+  std::vector<std::string> notes;    ///< The choices that were made, a sentence each.
+};
+
+/// Reads the first messages of an open source through select(), which must be called again afterwards.
+DescribedRig describe_rig(Source& source);
+
+/// A topic's first message, read in the same way. It has no fields if that fails.
+Record first_record(Source& source, const Topic& topic);
+
+/// The rig, without the sensors that have gaps. Throws an InputError that names what is missing, if anything is.
+Rig complete_rig(DescribedRig described, const std::filesystem::path& recording);
+
+}  // namespace plait::sources

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "plait/messages.hpp"
+
+namespace plait::sources {
+
+/// The rigid joints among a recording's TF frames.
+class Frames {
+ public:
+  /// Takes in a TFMessage. A joint that is seen to move is no longer rigid, unless the messages are `declared_static`.
+  void add(const Record& message, bool declared_static);
+  /// T_a_b, if rigid joints lead from one frame to the other.
+  std::optional<Pose> between(const std::string& a, const std::string& b) const;
+
+ private:
+  struct Joint {
+    std::string parent;
+    Pose T_parent_child;
+    bool moves = false;
+  };
+
+  /// The last frame that rigid joints lead to, going up, and T_root_frame.
+  std::pair<std::string, Pose> root_of(std::string frame) const;
+
+  std::map<std::string, Joint> joints_;  ///< By child.
+};
+
+}  // namespace plait::sources

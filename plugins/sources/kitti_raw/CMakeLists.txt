@@ -1,0 +1,1 @@
+plait_add_plugin(kitti_raw LIBRARIES plait_decoding)

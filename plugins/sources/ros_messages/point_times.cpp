@@ -1,0 +1,222 @@
+#include "plugins/sources/ros_messages/point_times.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "plugins/sources/decoding/returns.hpp"
+
+namespace plait::sources {
+namespace {
+
+using Way = SweepPattern::Kind;
+
+constexpr std::array<double, 4> kUnits{1e9, 1e6, 1e3, 1};
+constexpr std::array<std::string_view, 4> kUnitNames{"seconds", "milliseconds", "microseconds", "nanoseconds"};
+constexpr Stamp kUsualPeriod = 100'000'000;
+constexpr double kLargestTime = 4e18;
+
+double quantile(std::vector<double> values, double share) {
+  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+std::string_view words_for(Way way) {
+  constexpr std::array<std::string_view, 4> kWords{"their azimuth", "their column", "their order", "their azimuth"};
+  return kWords.at(static_cast<std::size_t>(way));
+}
+
+/// A time that most of the cloud's points lie near: the median of a few.
+double typical_time(const Cloud& cloud, const PointField& time) {
+  const std::array axes{cloud.at("x"), cloud.at("y"), cloud.at("z")};
+  std::vector<double> times;
+  for (std::size_t index = 0; index < cloud.size() && times.size() < 15; ++index) {
+    const std::uint8_t* point = cloud.point(index);
+    const auto along = [&](std::size_t axis) { return static_cast<float>(axes[axis].of(point)); };
+    if (!is_return(along(0), along(1), along(2)) || !std::isfinite(time.of(point))) continue;
+    times.push_back(time.of(point));
+    index += cloud.size() / 15;
+  }
+  return times.empty() ? 0 : quantile(times, 0.5);
+}
+
+}  // namespace
+
+PointTimes::PointTimes(Hints& hints) {
+  if (const auto way = hints.choice("point_times", {"spin", "columns", "order", "azimuth", "none"})) {
+    pattern_ = SweepPattern{static_cast<Way>(*way)};
+    by_field_ = false;
+  }
+  field_ = hints.text("point_time_field").value_or("");
+  if (const auto unit = hints.choice("point_time_unit", {"s", "ms", "us", "ns"})) nanoseconds_ = kUnits.at(*unit);
+  if (const auto place = hints.choice("stamp", {"start", "middle", "end"})) stamp_at_ = static_cast<StampAt>(*place);
+  if (const auto period = hints.number("sweep_period", 0.001, 1)) period_ = from_seconds(*period);
+  const double start = hints.number("start_azimuth", -360, 360).value_or(180);
+  if (pattern_) pattern_->start = static_cast<float>(start / 360);
+}
+
+bool PointTimes::study(const Cloud& cloud, std::optional<Stamp> age) {
+  const std::vector<LidarPoint> returns = numbered_returns(cloud);
+  if (returns.size() < 2) return false;
+  field_names_ = cloud.field_names();
+  has_rings_ = cloud.find({"ring"}).has_value();
+  const auto time = field_.empty() ? cloud.find({"t", "time", "timestamp", "offset_time", "time_stamp", "time_offset",
+                                                 "timestamps", "point_time", "point_time_offset", "stamp"})
+                                   : cloud.at(field_);
+  Sample sample{cloud.stamp, age};
+  if (time && by_field_) {
+    field_ = time->name;
+    std::vector<double> times;
+    // A prime stride meets every beam and every column.
+    for (std::size_t i = 0; i<returns.size(); i += returns.size()> 4096 ? 7 : 1) {
+      const double value = time->of(cloud.point(returns[i].offset));
+      if (std::abs(value) < kLargestTime) times.push_back(value);
+    }
+    if (!times.empty()) sample = {cloud.stamp, age, quantile(times, 0.005), quantile(times, 0.995)};
+  }
+  if (sample.latest == sample.earliest && (!pattern_ || pattern_->kind == Way::kSpin)) {
+    const auto found = find_pattern(cloud, returns);
+    if (found && (!pattern_ || found->kind == Way::kSpin)) pattern_ = found;
+  }
+  samples_.push_back(sample);
+  return true;
+}
+
+std::string PointTimes::decide() {
+  if (samples_.empty()) throw InputError("its first clouds have no points");
+  const auto has_times = [](const Sample& sample) { return sample.latest > sample.earliest; };
+  by_field_ = std::ranges::any_of(samples_, has_times);
+  if (!by_field_) return decide_pattern();
+  std::erase_if(samples_, [&](const Sample& sample) { return !has_times(sample); });
+  return decide_field();
+}
+
+std::string PointTimes::decide_field() {
+  std::vector<double> spans;
+  for (const Sample& sample : samples_) spans.push_back(sample.latest - sample.earliest);
+  const double span = quantile(spans, 0.5);
+  // The units are a thousand apart, so at most one makes a sweep last from a millisecond to a second.
+  const auto* unit = std::ranges::find_if(kUnits, [&](double nanoseconds) {
+    const double sweep = span * nanoseconds;
+    return sweep < kLongestSweep && (nanoseconds_ ? nanoseconds == *nanoseconds_ : sweep >= kLongestSweep / 1000);
+  });
+  if (unit == kUnits.end()) {
+    throw InputError(fmt::format(
+        "the field `{}` spans {:g} in a cloud, which is no sweep of 1 ms to 1 s in {}; name the right field and unit "
+        "with the hints `point_time_field` and `point_time_unit`, or derive times with the hint `point_times`",
+        field_, span, nanoseconds_ ? "the unit given" : "any unit"));
+  }
+  nanoseconds_ = *unit;
+  decide_origin();
+  const double sweep = span * *unit;
+  const std::string how = fmt::format("point times are the field `{}`, in {}, and span {:.0f} ms", field_,
+                                      kUnitNames.at(unit - kUnits.begin()), sweep * 1e-6);
+  if (origin_ == Origin::kEpoch && !stamp_at_) return how + "; they are absolute";
+  if (origin_ != Origin::kHeader) {
+    origin_ = Origin::kOtherClock;
+    return how + "; they are moved to the header's clock, and " + decide_stamp(sweep, StampAt::kStart);
+  }
+  // Times that reach back before the stamp can only be meant as they stand.
+  if (!stamp_at_ && samples_.back().earliest < -0.25 * span)
+    return how + "; they count from the header's stamp, backwards";
+  return how + "; " + decide_stamp(sweep, StampAt::kStart);
+}
+
+void PointTimes::decide_origin() {
+  const double unit = nanoseconds_.value_or(1);
+  const auto most = [&](const auto& holds) {
+    return 2 * std::ranges::count_if(samples_, holds) > std::ssize(samples_);
+  };
+  const bool small = most([&](const Sample& sample) { return std::abs(sample.earliest * unit) < kLongestSweep; });
+  const bool near_header = most([&](const Sample& sample) {
+    return std::abs(sample.earliest * unit - static_cast<double>(sample.stamp)) < kLongestSweep / 2;
+  });
+  // A clock that has just started, as a simulator's, gives small times too, but each cloud's follow the last one's.
+  const auto stands_still = [](const Sample& a, const Sample& b) { return b.earliest < (a.earliest + a.latest) / 2; };
+  const bool advances = samples_.size() > 1 && std::ranges::adjacent_find(samples_, stands_still) == samples_.end();
+  if (!small || advances) origin_ = near_header ? Origin::kEpoch : Origin::kOtherClock;
+}
+
+std::string PointTimes::decide_pattern() {
+  if (!pattern_) {
+    throw InputError(fmt::format(
+        "its points have no times (their fields: {}), and their order shows no scan pattern. Record again with the "
+        "driver's point times on, or give the sensor a hint: `point_time_field: NAME` if a field holds them, "
+        "`point_times: azimuth` for a LiDAR that spins clockwise, `point_times: order` for points in firing order, or "
+        "`point_times: none` for clouds that are deskewed or simulated",
+        field_names_));
+  }
+  if (pattern_->kind == Way::kInstant) return "all points of a cloud are taken to be measured at its stamp";
+  std::vector<double> gaps;
+  for (std::size_t i = 1; i < samples_.size(); ++i) {
+    const double gap = static_cast<double>(samples_[i].stamp) - static_cast<double>(samples_[i - 1].stamp);
+    if (gap > 0 && gap < kLongestSweep) gaps.push_back(gap);
+  }
+  if (!period_) period_ = gaps.empty() ? kUsualPeriod : std::llround(quantile(gaps, 0.4));
+  const auto sweep = static_cast<double>(*period_);
+  // The Velodyne driver, the usual source of clouds with rings and no times, stamps the last packet.
+  return fmt::format("its points have no times, so they are derived from {}, for a sweep of {:.0f} ms; {}",
+                     words_for(pattern_->kind), sweep * 1e-6,
+                     decide_stamp(sweep, has_rings_ ? StampAt::kEnd : StampAt::kStart));
+}
+
+/// A cloud cannot arrive before its last point was measured, so one that is young on arrival is stamped at its end.
+std::string PointTimes::decide_stamp(double sweep, StampAt usual) {
+  std::string_view reason = "as the rig says";
+  if (!stamp_at_) {
+    std::vector<double> ages;
+    for (const Sample& sample : samples_) {
+      if (sample.age) ages.push_back(static_cast<double>(*sample.age) / sweep);
+    }
+    const double age = ages.empty() ? -1 : quantile(ages, 0.5);
+    const bool tells = age > -0.1 && age < 2;
+    if (tells) usual = age < 0.5 ? StampAt::kEnd : StampAt::kStart;
+    stamp_at_ = usual;
+    reason = tells ? "going by when the clouds arrived" : "by assumption";
+  }
+  constexpr std::array<std::string_view, 3> kPlaces{"start", "middle", "end"};
+  return fmt::format("the header's stamp marks the sweep's {}, {} (hint `stamp`)",
+                     kPlaces.at(static_cast<std::size_t>(*stamp_at_)), reason);
+}
+
+/// How long before its header's stamp a sweep starts.
+Stamp PointTimes::lead_of(Stamp sweep) const {
+  return sweep * static_cast<Stamp>(stamp_at_.value_or(StampAt::kStart)) / 2;
+}
+
+Scan PointTimes::scan_by_field(const Cloud& cloud) const {
+  const PointField time = cloud.at(field_);
+  const double unit = nanoseconds_.value_or(1);
+  const double origin = origin_ == Origin::kHeader ? 0 : typical_time(cloud, time);
+  if (std::abs(origin * unit) > kLargestTime) throw Damage("its point times are beyond any clock");
+  Scan scan;
+  scan.stamp = cloud.stamp;
+  scan.points = timed_returns(cloud, time, origin, unit);
+  if (scan.points.empty()) return scan;
+  if (origin_ == Origin::kEpoch) scan.stamp = std::llround(static_cast<long double>(origin) * unit);
+  sort_by_time(scan);
+
+  const Stamp sweep = scan.points.back().offset;
+  if (origin_ == Origin::kOtherClock) {
+    scan.stamp = cloud.stamp - lead_of(sweep);
+  } else if (origin_ == Origin::kHeader) {
+    // The times count from the sweep's start, which is before the first return if the first beams had none.
+    scan.stamp -= lead_of(period_.value_or(std::max<Stamp>(scan.end() - cloud.stamp, 0)));
+  }
+  return scan;
+}
+
+Scan PointTimes::scan_of(const Cloud& cloud) const {
+  if (by_field_ && cloud.size() > 0) return scan_by_field(cloud);
+  Scan scan;
+  scan.stamp = cloud.stamp - lead_of(period_.value_or(0));
+  scan.points = numbered_returns(cloud);
+  derive_times(pattern_.value_or(SweepPattern{}), period_.value_or(0), cloud, scan.points);
+  sort_by_time(scan);
+  return scan;
+}
+
+}  // namespace plait::sources

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plugins/sources/decoding/hints.hpp"
+#include "plugins/sources/ros_messages/sweep_pattern.hpp"
+
+namespace plait::sources {
+
+/// Learns from a LiDAR's first clouds when its points were measured, and then makes Scans. Neither a field's name nor
+/// its type settles its unit or its origin, so both come from the values, unless the rig's hints say.
+class PointTimes {
+ public:
+  explicit PointTimes(Hints& hints);
+
+  /// Looks at a cloud, and returns whether it had enough points to learn from. `age` is the time from its stamp to its
+  /// arrival, if the recording tells.
+  bool study(const Cloud& cloud, std::optional<Stamp> age);
+  /// Decides, and returns the decision in words. Throws an InputError if the clouds allow none.
+  std::string decide();
+
+  Scan scan_of(const Cloud& cloud) const;
+
+ private:
+  enum class Origin { kHeader, kEpoch, kOtherClock };
+  enum class StampAt { kStart, kMiddle, kEnd };
+  struct Sample {
+    Stamp stamp = 0;
+    std::optional<Stamp> age;
+    double earliest = 0;  ///< The time field's values, but for a few strays.
+    double latest = 0;
+  };
+
+  std::string decide_field();
+  std::string decide_pattern();
+  void decide_origin();
+  std::string decide_stamp(double sweep, StampAt usual);
+  Scan scan_by_field(const Cloud& cloud) const;
+  Stamp lead_of(Stamp sweep) const;
+
+  std::string field_;
+  std::optional<double> nanoseconds_;  ///< In one unit of the field.
+  Origin origin_ = Origin::kHeader;
+  std::optional<StampAt> stamp_at_;
+  std::optional<SweepPattern> pattern_;
+  std::optional<Stamp> period_;
+  bool by_field_ = true;
+
+  std::vector<Sample> samples_;
+  std::string field_names_;
+  bool has_rings_ = false;
+};
+
+}  // namespace plait::sources

@@ -1,0 +1,1 @@
+plait_add_plugin(ros_recording LIBRARIES plait_containers plait_ros_messages plait_described_rig)
