@@ -29,7 +29,7 @@ constexpr std::array<FolderKind, 6> kKinds{{{"oxts", kImu, "txt"},
                                             {"image_03", kCamera, "png"}}};
 
 /// The unit itself is far quieter. These cover what sampling a car's shaking ten times a second folds into the signal.
-constexpr ImuNoise kNoiseAt10Hz{2.5e-3, 0.1, 1e-5, 1e-3};
+constexpr ImuNoise kNoiseAt10Hz{2.5e-3, 0.06, 1e-5, 1e-3};
 
 bool is_folder(const fs::path& path) {
   std::error_code error;

@@ -59,8 +59,11 @@ bool beams_alternate(const Cloud& cloud, const std::vector<LidarPoint>& returns)
 bool rows_spin(const Cloud& cloud, const std::vector<LidarPoint>& returns) {
   if (cloud.rows < 2 || cloud.columns <= cloud.rows) return false;
   const auto row_of = [&](const LidarPoint& point) { return static_cast<std::size_t>(point.offset) / cloud.columns; };
-  const auto found = std::ranges::equal_range(returns, row_of(returns[returns.size() / 2]), {}, row_of);
-  const std::vector<LidarPoint> row(found.begin(), found.end());
+  const std::size_t middle = row_of(returns[returns.size() / 2]);
+  std::vector<LidarPoint> row;
+  for (const LidarPoint& point : returns) {
+    if (row_of(point) == middle) row.push_back(point);
+  }
   return spins(row, -1) || spins(row, 1);
 }
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
+#include <iterator>
 
 #include "plait/plugin.hpp"
 #include "plait/source.hpp"
@@ -44,7 +44,7 @@ class RosRecording final : public Source {
 
   void select(const Rig& rig, const Selection& selection) override {
     streams_.clear();
-    ready_.clear();
+    packet_.reset();
     // The IMU comes first, selected or not: its clock is what the others are judged by.
     const std::optional<Stream> imu = reference_imu(rig, selection);
     std::vector<bool> wanted(recording_->channels().size());
@@ -59,18 +59,18 @@ class RosRecording final : public Source {
   }
 
   std::optional<Message> next() override {
-    while (ready_.empty()) {
-      const auto packet = recording_->next();
-      reached_ = packet ? packet->recorded : selected_.last + 1;
-      if (!packet) return std::nullopt;
-      for (Stream& stream : streams_) {
-        if (stream.channel() != packet->channel) continue;
-        if (auto message = stream.decode(*packet)) ready_.push_back(std::move(*message));
+    for (;;) {
+      // Sensors may share a topic, so every stream gets a look at every packet.
+      while (packet_ && offered_ < streams_.size()) {
+        Stream& stream = streams_[offered_++];
+        if (stream.channel() != packet_->channel) continue;
+        if (auto message = stream.decode(*packet_)) return message;
       }
+      packet_ = recording_->next();
+      offered_ = 0;
+      reached_ = packet_ ? packet_->recorded : selected_.last + 1;
+      if (!packet_) return std::nullopt;
     }
-    Message message = std::move(ready_.front());
-    ready_.pop_front();
-    return message;
   }
 
   double progress() const override {
@@ -119,7 +119,8 @@ class RosRecording final : public Source {
   std::optional<std::vector<Topic>> topics_;
   std::vector<std::string> rig_notes_;
   std::vector<Stream> streams_;
-  std::deque<Message> ready_;  ///< More than one only where sensors share a topic.
+  std::optional<sources::Packet> packet_;
+  std::size_t offered_ = 0;  ///< The streams that have seen it.
   sources::Interval selected_;
   Stamp reached_ = 0;
 };
