@@ -5,7 +5,6 @@
 
 #include <cerrno>
 #include <fstream>
-#include <ranges>
 #include <utility>
 
 #include "plait/error.hpp"
@@ -39,8 +38,8 @@ Folder::Folder(fs::path path, bool force) : path_(std::move(path)) {
   }
 }
 
-std::set<fs::path> Folder::contents() const {
-  std::set<fs::path> found;
+std::set<fs::path, std::greater<>> Folder::contents() const {
+  std::set<fs::path, std::greater<>> found;
   for (const fs::path& file : fs::recursive_directory_iterator(path_, fs::directory_options::skip_permission_denied)) {
     found.insert(file.lexically_relative(path_));
   }
@@ -61,9 +60,8 @@ void Folder::clear(const std::string& inputs) {
   if (error) throw InputError(fmt::format("cannot write to the folder {}: {}", path_.string(), error.message()));
 
   const std::set<fs::path> earlier = earlier_results();
-  const std::set<fs::path> present = contents();
-  // Backwards, so that a folder comes after its files. One that still holds something stays.
-  for (const fs::path& file : std::views::reverse(present)) {
+  // A folder that still holds something stays.
+  for (const fs::path& file : contents()) {
     const bool is_input = inputs.find(fs::absolute(path_ / file).lexically_normal().string()) != std::string::npos;
     if (!earlier.contains(file)) foreign_.insert(file);
     if (earlier.contains(file) && !is_input) fs::remove(path_ / file, error);

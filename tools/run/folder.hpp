@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <set>
 #include <string>
 
@@ -18,7 +19,8 @@ class Folder {
   void record() const;
 
  private:
-  std::set<std::filesystem::path> contents() const;
+  /// Each folder comes after its files.
+  std::set<std::filesystem::path, std::greater<>> contents() const;
   std::set<std::filesystem::path> earlier_results() const;
 
   std::filesystem::path path_;

@@ -1,0 +1,2 @@
+extern "C" int absent_function();
+extern "C" int plait_plugin() { return absent_function(); }

@@ -1,0 +1,2 @@
+plait_add_test(run)
+add_dependencies(test_run plait_cli plait_plugins doubles)

@@ -1,0 +1,208 @@
+// The `plait` command as a user meets it: arguments in; files, messages and an exit status out.
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "plait/installation.hpp"
+#include "plait/yaml.hpp"
+#include "tests/doubles/doubles.hpp"
+
+namespace plait::doubles {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class Command : public HostTest {
+ protected:
+  /// Runs in the scratch folder, after the shell commands `before`. Returns the exit status.
+  int plait(const std::string& arguments, const std::string& before = "") {
+    const fs::path command = data_folder() / "../../bin/plait";
+    const int status = std::system(
+        fmt::format("cd '{}'; {} '{}' {} >said 2>&1", scratch.path().string(), before, command.string(), arguments)
+            .c_str());
+    said = file("said");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  int run(const std::string& arguments, const std::string& before = "") {
+    return plait(fmt::format("run room --pipeline '{}' {}", fs::absolute(kRoomPipeline).string(), arguments), before);
+  }
+
+  std::string file(const std::string& name) const { return testkit::read_file(scratch / name); }
+  std::ptrdiff_t lines(const std::string& name) const { return std::ranges::count(file(name), '\n'); }
+  Yaml summary(const std::string& out) const { return Yaml::load(scratch / out / "summary.json"); }
+
+  /// Whether the files of a run agree with each other. Returns its number of frames.
+  int whole_frames(const std::string& out) const {
+    const int frames = summary(out).at("frames").integer();
+    EXPECT_EQ(lines(out + "/trajectory.tum"), frames);
+    EXPECT_EQ(lines(out + "/odometry.tum"), frames);
+    EXPECT_EQ(lines(out + "/frames.csv"), frames + 1);
+    return frames;
+  }
+
+  std::string said;
+};
+
+const std::string kSabotage = "--set bad.plugin=saboteur --set fusion.inputs.ungated+=bad --set bad.does=";
+
+TEST_F(Command, RunFillsItsFolder) {
+  ASSERT_EQ(run("--threads 2 --out new/out"), 0) << said;
+  EXPECT_THAT(said, HasSubstr("Note: The room is made up."));
+  EXPECT_NEAR(whole_frames("new/out"), 30, 1);
+  EXPECT_THAT(file("new/out/frames.csv"), StartsWith("time,status,segment,iterations,ms,"));
+  EXPECT_EQ(lines("new/out/truth.tum"), 601);
+  const Yaml figures = summary("new/out");
+  for (const char* key : {"estimator_ms_mean", "estimator_ms_p99", "wall_s", "cpu_s", "peak_rss_mb"}) {
+    EXPECT_GT(figures.at(key).number(), 0) << key;
+  }
+  EXPECT_NEAR(figures.at("path_m").number(), (1 - std::cos(3)) * std::sqrt(0.14), 0.03);
+  EXPECT_EQ(figures.at("threads").integer(), 2);
+  EXPECT_EQ(figures.at("loops").integer(), 0);
+  EXPECT_TRUE(figures.at("time_offsets_s").is_map());
+  EXPECT_TRUE(fs::exists(figures.at("plugin_files").at("room").text()));
+}
+
+TEST_F(Command, RunGivesTheSameBytesOnAnyThreadsAndFromItsResolvedFiles) {
+  ASSERT_EQ(run("--threads 1 --set map.voxel_size=0.7 --out one"), 0) << said;
+  ASSERT_EQ(plait("run room --threads 2 --pipeline one/pipeline.yaml --rig one/rig.yaml --out two"), 0) << said;
+  for (const std::string name : {"/trajectory.tum", "/pipeline.yaml", "/rig.yaml"}) {
+    EXPECT_EQ(file("one" + name), file("two" + name)) << name;
+  }
+}
+
+TEST_F(Command, RunDropsPointsByItsSeedAndReadsOnlyItsSpan) {
+  const std::string options = "--start 0.5 --duration 2 --dropout 0.3 ";
+  ASSERT_EQ(run(options + "--seed 1 --threads 1 --out a"), 0) << said;
+  ASSERT_EQ(run(options + "--seed 1 --threads 2 --out b"), 0);
+  ASSERT_EQ(run(options + "--seed 2 --out c"), 0);
+  EXPECT_EQ(file("a/trajectory.tum"), file("b/trajectory.tum"));
+  EXPECT_NE(file("a/trajectory.tum"), file("c/trajectory.tum"));
+  EXPECT_NEAR(whole_frames("a"), 20, 1);
+  EXPECT_THAT(file("a/trajectory.tum"), StartsWith("1700000000.5"));
+}
+
+TEST_F(Command, ForceReplacesResultsAndNothingElse) {
+  ASSERT_EQ(run("--set diary.plugin=diary --out out"), 0) << said;
+  const std::string trajectory = file("out/trajectory.tum");
+  write("out/notes.txt", "mine");
+  write("precious", "mine");
+  write("out/.plait-files", file("out/.plait-files") + "../precious\n");
+  EXPECT_EQ(run("--out out"), 2);
+  EXPECT_THAT(said, HasSubstr("--force"));
+  EXPECT_EQ(run("--force --set map.nonsense=1 --out out"), 2);
+  EXPECT_EQ(file("out/trajectory.tum"), trajectory);
+
+  for (int again = 0; again < 2; ++again) ASSERT_EQ(run("--force --duration 2 --out out"), 0) << said;
+  EXPECT_NEAR(whole_frames("out"), 20, 1);
+  EXPECT_FALSE(fs::exists(scratch / "out/diary"));
+  EXPECT_EQ(file("out/notes.txt") + file("precious"), "minemine");
+
+  write("project/rig.yaml", "mine");
+  EXPECT_EQ(run("--force --out project"), 2);
+  EXPECT_EQ(file("project/rig.yaml"), "mine");
+}
+
+TEST_F(Command, AFailingPluginIsNamedAndWhatWasEstimatedIsSaved) {
+  for (const std::string does : {"throw", "nan", "indefinite"}) {
+    EXPECT_EQ(run(fmt::format("{0}{1} --set diary.plugin=diary --out {1}", kSabotage, does)), 1) << said;
+    EXPECT_THAT(said, HasSubstr("node `bad` (plugin saboteur)"));
+    EXPECT_NEAR(whole_frames(does), 20, 1);
+    EXPECT_EQ(file(does + "/diary/frames.txt"), std::to_string(whole_frames(does)));
+    EXPECT_THAT(summary(does).at("error").text(), HasSubstr("saboteur"));
+  }
+}
+
+TEST_F(Command, ARunThatEndsEarlyLeavesValidFiles) {
+  const std::vector<std::tuple<std::string, int, std::string>> mishaps{
+      {"corruption", 2, "the room is corrupt"}, {"bug", 1, "(plugin room) failed"}, {"ctrl_c", 1, "Interrupted"}};
+  for (const auto& [mishap, status, message] : mishaps) {
+    const int threads = mishap == "ctrl_c" ? 1 : 2;
+    EXPECT_EQ(run(fmt::format("--set source.mishap={0} --threads {1} --out {0}", mishap, threads)), status);
+    EXPECT_THAT(said, HasSubstr(message));
+    EXPECT_NEAR(whole_frames(mishap), 20, 1);
+  }
+}
+
+TEST_F(Command, ALostTrackExitsWithThree) {
+  EXPECT_EQ(run(kSabotage + "lose --out out"), 3);
+  EXPECT_THAT(said, HasSubstr("(bad: on purpose)"));
+  EXPECT_NEAR(whole_frames("out"), 30, 1);
+  EXPECT_EQ(summary("out").at("lost_frames").integer(), 1);
+  EXPECT_THAT(file("out/frames.csv"), AllOf(HasSubstr(",lost,"), testing::Not(HasSubstr("nan"))));
+}
+
+TEST_F(Command, AFullDiskIsAnError) {
+  EXPECT_EQ(run("--set source.seconds=8 --out out", "ulimit -f 8;"), 1);
+  EXPECT_THAT(said, HasSubstr("cannot write out/"));
+}
+
+TEST_F(Command, BadUsageExitsWithTwoAndWritesNothing) {
+  write("file", "");
+  const std::vector<std::pair<std::string, std::string>> faults{
+      {"", "--out is missing"},
+      {"--out out --treads 1", "did you mean `--threads`?"},
+      {"--out out --threads many", "must be a number"},
+      {"--out out --start -1", "--start must be"},
+      {"--out out --dropout 1", "--dropout must be"},
+      {"--out out --out again", "--out is given twice"},
+      {"--out out surplus", "one argument too many"},
+      {"--out out --rig none.yaml", "there is no file `none.yaml`"},
+      {"--out file", "is a file"},
+      {"--out file/below", "cannot write to the folder file/below"}};
+  for (const auto& [arguments, message] : faults) {
+    EXPECT_EQ(run(arguments), 2) << arguments;
+    EXPECT_THAT(said, HasSubstr(message));
+  }
+  EXPECT_FALSE(fs::exists(scratch / "out"));
+  EXPECT_EQ(plait("rnu"), 2);
+  EXPECT_THAT(said, HasSubstr("did you mean `run`?"));
+  EXPECT_EQ(plait("run --help"), 0);
+  EXPECT_THAT(said, StartsWith("Usage: plait run RECORDING --out DIR"));
+}
+
+TEST_F(Command, PluginsDescribesParametersFromTheirDeclarations) {
+  ASSERT_EQ(plait("plugins store"), 0) << said;
+  EXPECT_THAT(said, AllOf(HasSubstr("width = 0.1 m (number from 0 up to 5)"), HasSubstr("Offers: store/1")));
+  ASSERT_EQ(plait("plugins store --markdown"), 0);
+  EXPECT_THAT(said, HasSubstr("| `width` | 0.1 m | number from 0 up to 5 | A length \\| in metres. |"));
+  ASSERT_EQ(plait("plugins store --schema"), 0);
+  const Yaml node = Yaml::parse(said, "schema").at("properties").at("nodes").at("additionalProperties");
+  const Yaml& keys = node.at("allOf").items()[0].at("then").at("properties");
+  EXPECT_EQ(keys.at("shelves").at("type").text(), "integer");
+  EXPECT_EQ(keys.at("weights").at("items").at("maximum").number(), 1);
+  EXPECT_EQ(plait("plugins", fmt::format("PLAIT_PLUGIN_PATH='{}'", folder("bad").string())), 2);
+  EXPECT_THAT(said, AllOf(HasSubstr("imu_motion"), HasSubstr("old_interface.so was built with")));
+}
+
+TEST_F(Command, NewPluginNeverOverwrites) {
+  ASSERT_EQ(plait("new-plugin measurement sonar --out sonar"), 0) << said;
+  EXPECT_THAT(file("sonar/sonar.cpp"), HasSubstr("\"sonar\""));
+  EXPECT_LT(lines("sonar/sonar.cpp"), 60);
+  for (const char* arguments :
+       {"fusion other --out sonar", "fusion store --out new", "fusion ../up --out new", "fuson other --out new"}) {
+    EXPECT_EQ(plait(std::string("new-plugin ") + arguments), 2) << arguments;
+  }
+  EXPECT_FALSE(fs::exists(scratch / "new"));
+}
+
+TEST_F(Command, OneWordTurnsSaLivoIntoSequential) {
+  const auto nodes = [&](const std::string& arguments) {
+    EXPECT_EQ(plait("check --resolved " + arguments), 0) << said;
+    return said.substr(said.find("\nframes:"));
+  };
+  EXPECT_EQ(nodes("sa-livo --set fusion.plugin=sequential_esikf"), nodes("sequential"));
+}
+
+TEST_F(Command, TheReferencePageIsCurrent) {
+  ASSERT_EQ(plait("plugins --markdown", "PLAIT_PLUGIN_PATH="), 0) << said;
+  EXPECT_TRUE(said == testkit::read_file("docs/reference.md"))
+      << "run: build/bin/plait plugins --markdown > docs/reference.md";
+}
+
+}  // namespace
+}  // namespace plait::doubles
