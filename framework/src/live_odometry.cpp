@@ -7,8 +7,8 @@
 #include <future>
 #include <utility>
 
-#include "intake.hpp"
 #include "plait/error.hpp"
+#include "plait/intake.hpp"
 #include "predictor.hpp"
 
 namespace plait {

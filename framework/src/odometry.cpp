@@ -7,7 +7,7 @@
 #include "blame.hpp"
 #include "frame_cutter.hpp"
 #include "frame_loop.hpp"
-#include "intake.hpp"
+#include "plait/intake.hpp"
 #include "plait/sink.hpp"
 #include "stopwatch.hpp"
 

@@ -2,6 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <utility>
+
 #include "plugins/sources/decoding/image_decoder.hpp"
 #include "plugins/sources/decoding/raw_packets.hpp"
 #include "plugins/sources/ros_messages/definition.hpp"
@@ -10,8 +15,26 @@
 namespace plait::sources {
 namespace {
 
+/// From a text such as `y -x z`, which says what the IMU reports along each of the rig's axes.
+std::array<std::pair<int, double>, 3> axes_from(const std::string& text) {
+  std::array<std::pair<int, double>, 3> axes{};
+  std::string letters;
+  double sign = 1;
+  for (const char letter : text) {
+    if (letter == '-') sign = -sign;
+    if (std::string_view("-+, ").find(letter) != std::string_view::npos) continue;
+    letters += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    if (letters.size() <= axes.size()) axes.at(letters.size() - 1) = {letters.back() - 'x', std::exchange(sign, 1)};
+  }
+  std::ranges::sort(letters);
+  if (letters == "xyz") return axes;
+  throw InputError(fmt::format("the hint `axes` is `{}`, but must name x, y and z once each, as in `y -x z`", text));
+}
+
 class ImuDecoder final : public Decoder {
  public:
+  explicit ImuDecoder(Hints& hints) : axes_(axes_from(hints.text("axes").value_or("x y z"))) {}
+
   bool study(Wire& wire, std::optional<Stamp> /*age*/) override {
     decode(wire, {});
     return true;
@@ -20,11 +43,16 @@ class ImuDecoder final : public Decoder {
   Data decode(Wire& wire, const Arrival& arrival) override {
     const auto vector_after = [&](int skipped) {
       for (int i = 0; i < skipped; ++i) wire.read<double>();
-      return Vec3{wire.read<double>(), wire.read<double>(), wire.read<double>()};
+      const Vec3 reported{wire.read<double>(), wire.read<double>(), wire.read<double>()};
+      const auto along = [&](std::size_t axis) { return axes_[axis].second * reported[axes_[axis].first]; };
+      return Vec3{along(0), along(1), along(2)};
     };
     // Between the vectors lie an orientation and covariances.
     return ImuSample{arrival.or_stamp(wire.header()), vector_after(4 + 9), vector_after(9)};
   }
+
+ private:
+  std::array<std::pair<int, double>, 3> axes_;
 };
 
 class CloudDecoder final : public Decoder {
@@ -137,7 +165,7 @@ std::unique_ptr<Decoder> make_decoder(const Sensor& sensor, Hints& hints, std::s
   const std::string type = plain_type_name(message_type);
   if (sensor.type == kImu || sensor.type == kLidar || sensor.type == kCamera) {
     if (sensor_type_of(type) != sensor.type) refuse_type(sensor, type);
-    if (sensor.type == kImu) return std::make_unique<ImuDecoder>();
+    if (sensor.type == kImu) return std::make_unique<ImuDecoder>(hints);
     if (sensor.type == kCamera)
       return std::make_unique<CameraDecoder>(sensor, hints, type != "sensor_msgs/Image", colour);
     return std::make_unique<CloudDecoder>(hints, is_livox_custom(type) ? read_livox_custom : read_point_cloud2);
