@@ -86,7 +86,7 @@ void PipelineSpec::apply(const Yaml& document, const std::filesystem::path& fold
     apply(Yaml::load(file), file.parent_path(), depth + 1);
   }
   const Yaml* const about = document.find("description");
-  description = about == nullptr ? "" : about->text();
+  description = about == nullptr || about->is_null() ? "" : about->text();
   if (const Yaml* rules = document.find("frames")) {
     for (const Yaml& rule : rules->entries()) put_setting(frames, rule, folder);
   }

@@ -87,7 +87,7 @@ const Yaml* Yaml::find(std::string_view key) const {
 
 const Yaml& Yaml::at(std::string_view key) const {
   const Yaml* found = find(key);
-  if (found == nullptr) fail(fmt::format("{} needs `{}`", key_.empty() ? "this" : "`" + key_ + "`", key));
+  if (found == nullptr) fail(fmt::format("{} needs `{}`", key_.empty() ? "the file" : "`" + key_ + "`", key));
   return *found;
 }
 

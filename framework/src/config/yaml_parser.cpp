@@ -16,6 +16,18 @@
 #include "plait/yaml.hpp"
 
 namespace plait {
+namespace {
+
+/// The end of a message about text that holds something which an editor hides, or which came along with a paste.
+std::string_view unseen_cause(std::string_view text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  if (has("\u00a0")) return "; replace the no-break spaces by plain ones";
+  if (has("```")) return "; remove the lines with ```";
+  if (has("\r") && !has("\n")) return "; save it with LF or CRLF line ends";
+  return has("\t") ? "; indent with spaces, not tabs" : "";
+}
+
+}  // namespace
 
 /// Builds the tree from yaml-cpp's events. Its own tree would hide repeated keys, and cannot be held to limits.
 class YamlBuilder final : public YAML::EventHandler {
@@ -31,9 +43,7 @@ class YamlBuilder final : public YAML::EventHandler {
       while (parser.HandleNextDocument(*this)) {
       }
     } catch (const YAML::Exception& error) {
-      const bool tabs = text.find('\t') != std::string_view::npos;
-      make(Kind::kNull, error.mark)
-          .fail(fmt::format("this is not valid YAML: {}{}", error.msg, tabs ? "; indent with spaces, not tabs" : ""));
+      make(Kind::kNull, error.mark).fail(fmt::format("this is not valid YAML: {}{}", error.msg, unseen_cause(text)));
     }
     return std::move(root_);
   }
@@ -132,6 +142,9 @@ class YamlBuilder final : public YAML::EventHandler {
     Open& parent = open_.back();
     if (parent.value.is_map() && !parent.key) {
       if (!value.is_scalar() || value.text_.size() > kLongText) value.fail("a key must be a short piece of text");
+      if (const std::string_view cause = unseen_cause(value.text_); !cause.empty()) {
+        value.fail(fmt::format("`{}` is no key{}", value.text_, cause));
+      }
       parent.key = std::move(value);
       return;
     }
