@@ -168,6 +168,7 @@ void read_sensors(const Yaml* list, std::vector<Options>& sensors) {
 
 testkit::Scenario read_scenario(const Yaml& document) {
   Section section(document);
+  document.at("scene");  // The one key that must be there, so that an empty file is refused.
   const std::vector<std::string> scenes = testkit::scene_names();
   testkit::Scenario scenario = testkit::scenario_of(scenes[section.read_choice("scene", scenes)]);
   section.read("seed", scenario.seed, 0, 2e9);

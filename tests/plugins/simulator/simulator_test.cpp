@@ -51,12 +51,13 @@ TEST(Simulator, PlaysWhatTheFileSaysUnderTheUsersNumbering) {
 TEST(Simulator, NamesWhatIsWrongWithAFile) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"scene: coridor", "`corridor`"},
-           {"seed: 1\nsped: 2", "a.sim.yaml:2"},
-           {"lidars: [{patern: dome}]", "`pattern`"},
-           {"cameras: {width: 100000}", "2048"},
-           {"darkness: [[5, 3]]", "ends before it begins"},
-           {"speed: 0.0001", "two hours"},
-           {"lidars: [{name: camera}]", "two sensors are called `camera`"}}) {
+           {"", "`scene`"},
+           {"scene: room\nsped: 2", "a.sim.yaml:2"},
+           {"scene: room\nlidars: [{patern: dome}]", "`pattern`"},
+           {"scene: room\ncameras: {width: 100000}", "2048"},
+           {"scene: room\ndarkness: [[5, 3]]", "ends before it begins"},
+           {"scene: room\nspeed: 0.0001", "two hours"},
+           {"scene: room\nlidars: [{name: camera}]", "two sensors are called `camera`"}}) {
     EXPECT_THAT([&text = text] { open_scene(text); }, refuses(cause)) << text;
   }
 }
