@@ -8,8 +8,8 @@ nodes:
     for_each: lidar
     inputs: {map: map}
     continuous: true
-    max_points: 20000
-    target_leaves: 2500
+    max_points: 12000
+    target_leaves: 1600
     fitted_noise: true
     variance_floor: 2.5e-5
     robust_scale: 2

@@ -14,7 +14,7 @@ constexpr int kSteps = 32;
 /// A transform [R | p] with a spare row, so that each column is one SIMD register.
 using Transform = Eigen::Matrix4f;
 
-Eigen::Vector4f apply(const Transform& T, const Eigen::Vector3f& point) {
+inline Eigen::Vector4f apply(const Transform& T, const Eigen::Vector3f& point) {
   return T.col(0) * point.x() + T.col(1) * point.y() + (T.col(2) * point.z() + T.col(3));
 }
 

@@ -1,5 +1,6 @@
 #include "plait/estimate.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace plait {
@@ -23,6 +24,12 @@ Mat6 both_rotated(const Mat3& R) {
   Mat6 map = Mat6::Zero();
   map.topLeftCorner<3, 3>() = map.bottomRightCorner<3, 3>() = R;
   return map;
+}
+
+/// The sensor that the world is tied to: the first LiDAR, or the IMU if there is none.
+const Sensor& mapper_of(const Rig& rig) {
+  const auto lidar = std::ranges::find(rig.sensors, kLidar, &Sensor::type);
+  return lidar == rig.sensors.end() ? rig.imu() : *lidar;
 }
 
 /// Half the span over which a twist's rate of change is taken; a shorter one would show only the IMU's noise.
@@ -60,6 +67,8 @@ SensorPose Estimate::pose(const Sensor& sensor, Stamp stamp) const {
   result.sensor = sensor.index;
   result.time_offset = time_offset(sensor);
   result.T_imu_sensor = mounting(sensor);
+  result.mapper_time_offset = time_offset(mapper_of(*rig_));
+  result.T_imu_mapper = mounting(mapper_of(*rig_));
 
   NavigationMatrix F;
   const Navigation then = track_.advance(navigation(), increment_to(sensor, stamp), &F);
@@ -115,14 +124,21 @@ SensorTwist Estimate::twist(const Sensor& sensor, Stamp stamp) const {
 }
 
 UncertainPose Estimate::revisit(const SensorPose& kept) const {
+  // The map pinned the LiDAR's pose then, not the IMU's, so the way to the sensor leads from there.
   const Sensor& sensor = rig_->sensors.at(static_cast<std::size_t>(kept.sensor));
-  const Pose T_imu_sensor = mounting(sensor);
-  const Pose kept_imu = kept.pose * kept.T_imu_sensor.inverse();
-  const Vec6 imu_rate = shift(kept_imu.p - kept.pose.p) * kept.rate;
-  const Pose imu = boxplus(kept_imu, (kept.time_offset - time_offset(sensor)) * imu_rate);
+  const Sensor& mapper = mapper_of(*rig_);
+  const Pose kept_mapper = kept.pose * kept.T_imu_sensor.inverse() * kept.T_imu_mapper;
+  const Vec6 mapper_rate = shift(kept_mapper.p - kept.pose.p) * kept.rate;
+  const double later = (kept.time_offset - time_offset(sensor)) - (kept.mapper_time_offset - time_offset(mapper));
+  const Pose moved = boxplus(kept_mapper, later * mapper_rate);
+  const Pose imu = moved * mounting(mapper).inverse();
 
-  UncertainPose result{imu * T_imu_sensor, {MatX::Zero(6, state().layout().size())}};
-  add_calibration(sensor, imu.R, shift(imu.R * T_imu_sensor.p) * imu_rate, result.variable);
+  UncertainPose result{imu * mounting(sensor), {MatX::Zero(6, state().layout().size())}};
+  Variable of_mapper = result.variable;
+  const Mat6 to_sensor = shift(result.pose.p - moved.p);
+  add_calibration(sensor, imu.R, to_sensor * mapper_rate, result.variable);
+  add_calibration(mapper, imu.R, mapper_rate, of_mapper);
+  result.variable.jacobian -= (to_sensor * of_mapper).jacobian;
   return result;
 }
 

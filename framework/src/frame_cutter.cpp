@@ -9,6 +9,8 @@ namespace plait {
 namespace {
 
 constexpr Stamp kShortestFrame = 20'000'000;
+/// A segment's first frame seeds the map, and part of a sweep would leave the next frame nothing to match.
+constexpr Stamp kShortestFirstFrame = 90'000'000;
 /// Past this, the IMU's silence ends a segment.
 constexpr Stamp kLongestImuGap = 1'000'000'000;
 /// The most that a sensor's messages wait for the IMU, which bounds the memory that they take.
@@ -91,6 +93,7 @@ bool FrameCutter::find_beginning() {
   if (!begin || *begin >= imu_.back().stamp) return false;
   if (!std::ranges::all_of(streams_, [&](const Stream& s) { return has_passed(s, *begin); })) return false;
   begin_ = std::max(*begin, imu_.front().stamp);
+  first_ = true;
   return true;
 }
 
@@ -100,7 +103,7 @@ std::optional<Stamp> FrameCutter::find_end() const {
     const Stream& stream = streams_[leader];
     for (const Message& message : stream.waiting) {
       const Stamp end = stream.end_of(message);
-      if (end >= begin_ + kShortestFrame && end <= latest) return end;
+      if (end >= begin_ + (first_ ? kShortestFirstFrame : kShortestFrame) && end <= latest) return end;
     }
     if (!has_passed(stream, latest)) return std::nullopt;
   }
@@ -133,6 +136,7 @@ std::optional<Frame> FrameCutter::next() {
   Frame frame{begin_, *end, take_imu(*end), std::vector<Readings>(rig_size_)};
   for (Stream& stream : streams_) frame.readings[static_cast<std::size_t>(stream.sensor->index)] = take(stream, *end);
   begin_ = *end;
+  first_ = false;
   return frame;
 }
 

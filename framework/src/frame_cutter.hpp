@@ -60,6 +60,7 @@ class FrameCutter {
   std::vector<Stream> streams_;
   std::vector<std::size_t> leaders_;  ///< The streams that may end a frame, best first.
   Stamp begin_ = kNever;
+  bool first_ = true;  ///< The next frame is a segment's first.
   bool closed_ = false;
   std::map<std::string, std::size_t> faults_;
 };

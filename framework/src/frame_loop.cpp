@@ -13,6 +13,9 @@ namespace {
 /// The warm-up is repeated until the velocity at the start changes by less than this, m/s.
 constexpr double kSettledVelocity = 0.05;
 constexpr int kMostRehearsals = 4;
+constexpr std::size_t kTrialFrames = 4;
+/// A later guess wins only if the determinant of its information is this much larger, as a logarithm.
+constexpr double kClearlyBetter = 2;
 
 }  // namespace
 
@@ -59,12 +62,13 @@ Estimate FrameLoop::estimate(const Frame& frame, FrameResult& result) {
 
   visit_all([&](Node& node) { node.commit(estimate); });
   belief_ = estimate.belief();
+  pose_information_ = update.pose_information();
   report(update, result);
   return estimate;
 }
 
 void FrameLoop::start_segment(std::span<const Frame> frames, const std::optional<Pose>& last_pose) {
-  MotionModel::Hints hints{std::nullopt, last_pose};
+  MotionModel::Hints hints{std::nullopt, last_pose, best_guess(frames)};
   restart(frames, hints);
   for (int rehearsal = 0; rehearsal < kMostRehearsals && frames.size() > 1; ++rehearsal) {
     const Vec3 guess = belief_.mean().navigation().velocity;
@@ -88,6 +92,27 @@ void FrameLoop::restart(std::span<const Frame> frames, const MotionModel::Hints&
     belief_.anchor(Estimate(*graph_->rig, first, belief_).pose(*lidar, middle).variable);
     break;
   }
+}
+
+int FrameLoop::best_guess(std::span<const Frame> frames) {
+  if (motion_->guesses() < 2 || frames.size() < kTrialFrames) return 0;
+  int best = 0;
+  double most = 0;
+  bool good = false;
+  for (int guess = 0; guess < motion_->guesses() && (guess < 2 || !good); ++guess) {
+    restart(frames, {std::nullopt, std::nullopt, guess});
+    FrameResult last;
+    double evidence = 0;
+    for (const Frame& frame : frames.first(kTrialFrames)) {
+      estimate(frame, last = {});
+      evidence += spectrum_of(pose_information_).values.array().max(0).log1p().sum() / (kTrialFrames - 1);
+    }
+    if (guess > 0 && evidence < most + kClearlyBetter) continue;
+    best = guess;
+    most = evidence;
+    good = last.status == Status::kGood;
+  }
+  return best;
 }
 
 /// Estimates the frames, and carries the last state back to the first with the IMU alone.

@@ -31,6 +31,7 @@ class FrameLoop {
  private:
   std::shared_ptr<const StateLayout> start_nodes(const std::filesystem::path& output_folder);
   void restart(std::span<const Frame> frames, const MotionModel::Hints& hints);
+  int best_guess(std::span<const Frame> frames);
   Navigation rehearse(std::span<const Frame> frames);
   void report(const Update& update, FrameResult& result);
   void report_blocks(Report& report) const;
@@ -46,6 +47,7 @@ class FrameLoop {
   FusionPolicy* policy_ = nullptr;
   std::vector<Node*> estimators_;  ///< All nodes but backends and sinks.
   bool at_start_ = true;
+  Mat6 pose_information_ = Mat6::Zero();  ///< Of the last frame.
   std::map<const Node*, double> milliseconds_;
   std::shared_ptr<const std::vector<std::string>> names_;
 };

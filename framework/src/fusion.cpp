@@ -84,6 +84,7 @@ Vec6 Update::step(const Information& information) {
 
   const Pose before = belief.mean_.navigation().pose;
   belief.mean_ = prior_.boxplus(error);
+  last_information_ = information.pose_block();
   ++steps_;
   return boxminus(belief.mean_.navigation().pose, before);
 }
@@ -91,6 +92,7 @@ Vec6 Update::step(const Information& information) {
 void Update::conclude() {
   estimate_->belief_.covariance_ = 0.5 * (posterior_covariance_ + posterior_covariance_.transpose());
   prior_ = estimate_->state();
+  pose_information_ += std::exchange(last_information_, Mat6::Zero());
 }
 
 void Update::inflate_pose(double fraction, double max_variance) {

@@ -24,6 +24,8 @@ struct SensorPose : UncertainPose {
   Vec6 rate = Vec6::Zero();  ///< d(pose)/dt: the angular and linear velocity along the world's axes.
   double time_offset = 0;    ///< The calibration that it was taken under.
   Pose T_imu_sensor;
+  double mapper_time_offset = 0;  ///< The same for the first LiDAR, whose map holds the trajectory in place.
+  Pose T_imu_mapper;
 };
 
 /// A sensor's angular, then linear, velocity along its own axes.
@@ -53,7 +55,8 @@ class Estimate {
   /// The same pose, without the cost of its Jacobian.
   Pose place(const Sensor& sensor, Stamp stamp) const;
   SensorTwist twist(const Sensor& sensor, Stamp stamp) const;
-  /// A pose from an earlier frame, corrected for what has been learnt since about its sensor's offset and mounting.
+  /// A pose from an earlier frame, corrected for what has been learnt since about its sensor's offset and mounting
+  /// against the first LiDAR's.
   UncertainPose revisit(const SensorPose& kept) const;
 
   double time_offset(const Sensor& sensor) const { return state().time_offset(sensor); }

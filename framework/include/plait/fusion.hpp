@@ -32,6 +32,8 @@ class Update {
 
   /// The iterate itself, for the host to let nodes project their blocks.
   State& state() { return estimate_->belief_.mean(); }
+  /// What the concluded steps were told about the IMU's pose.
+  const Mat6& pose_information() const { return pose_information_; }
   int steps() const { return steps_; }
   double milliseconds_in(const Node& measurement) const;
 
@@ -40,6 +42,8 @@ class Update {
   std::vector<BlockId> held_;
   State prior_;
   MatX posterior_covariance_;
+  Mat6 last_information_ = Mat6::Zero();
+  Mat6 pose_information_ = Mat6::Zero();
   int steps_ = 0;
   std::map<const Node*, double> milliseconds_;
 };

@@ -1,24 +1,34 @@
 #include "plugins/maps/common/voxel_map.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <utility>
 
 #include "plait/parallel.hpp"
 
 namespace plait::voxels {
 namespace {
 
-constexpr std::size_t kFitsPerTask = 128;
+constexpr std::size_t kFitsPerTask = 256;
 /// A plane is fitted again when its voxel has grown by this factor.
 constexpr float kRefitGrowth = 1.5F;
-/// Every voxel's age is looked at once in this many frames.
-constexpr std::size_t kSweepFrames = 64;
+/// The voxel size may be halved once or doubled twice, and changes when it is this many octaves from the scene's.
+constexpr double kFinestOctave = -1;
+constexpr double kCoarsestOctave = 2;
+constexpr double kHysteresis = 0.8;
 
 }  // namespace
 
 void VoxelMap::declare(Declaration& declaration) {
   declaration.offer<PlaneMap>(*this);
   declaration.parameter("voxel_size", options_.voxel_size, "The edge of a voxel.").in("m").between(0.02, 20);
+  declaration
+      .parameter(
+          "follow_scale", options_.voxels_per_spacing,
+          "Halves or doubles the voxel size, from half to four times `voxel_size`, to stay near this multiple of "
+          "the scans' leaf size; 0 for a fixed size.")
+      .between(0, 100);
   declaration.parameter("point_cap", options_.point_cap, "A voxel takes no more samples than this.")
       .between(5, 100'000);
   declaration
@@ -32,53 +42,43 @@ void VoxelMap::declare(Declaration& declaration) {
       .between(1000, 50'000'000);
 }
 
-void VoxelMap::start(Setup& /*setup*/) {
-  // Pages that are never written take no memory, and the array then never has to move.
-  voxels_.reserve(static_cast<std::size_t>(options_.max_voxels) * 5 / 4);
-}
-
 void VoxelMap::restart() {
-  index_.clear();
-  voxels_.clear();
+  grid_ = {options_.voxel_size, static_cast<std::size_t>(options_.max_voxels)};
+  former_ = {};
   milestone_.reset();
-}
-
-std::uint32_t VoxelMap::voxel_at(const Vec3& point) {
-  const Eigen::Vector3i cell = cell_of<double>(point * (1 / options_.voxel_size));
-  const auto [entry, is_new] = index_.try_emplace(key_of(cell), static_cast<std::uint32_t>(voxels_.size()));
-  if (is_new) {
-    Voxel& voxel = voxels_.emplace_back();
-    voxel.cell = cell;
-  }
-  return entry->second;
+  octave_.reset();
 }
 
 void VoxelMap::find(std::span<const Vec3> points, std::span<const Plane*> planes) {
   places_.resize(points.size());
-  for (std::size_t i = 0; i < points.size(); ++i) places_[i] = voxel_at(points[i]);
+  for (std::size_t i = 0; i < points.size(); ++i) places_[i] = grid_.place_of(grid_.cell_of(points[i]));
 
   stale_.clear();
   for (const std::uint32_t place : places_) {
-    Voxel& voxel = voxels_[place];
-    voxel.seen_at = static_cast<float>(travelled_);
-    voxel.seen_frame = frame_;
-    if (voxel.moments.samples() < voxel.refit_samples && frame_ < voxel.refit_frame) continue;
+    Voxel& voxel = grid_[place];
+    voxel.used = now_;
+    if (voxel.moments.samples() < voxel.refit_samples && now_.frame < voxel.refit_frame) continue;
     voxel.refit_samples = voxel.moments.samples() * kRefitGrowth + 3;
     voxel.refit_frame = std::numeric_limits<std::uint32_t>::max();
     stale_.push_back(place);
   }
   parallel_chunks(stale_.size(), kFitsPerTask, [this](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) refit(voxels_[stale_[i]]);
+    for (std::size_t i = begin; i < end; ++i) refit(grid_[stale_[i]]);
   });
 
-  const double limit = options_.lateral_limit * options_.lateral_limit;
   for (std::size_t i = 0; i < points.size(); ++i) {
-    const Voxel& voxel = voxels_[places_[i]];
-    const Plane& plane = voxel.plane;
-    const double height = plane.distance(points[i]);
-    const double lateral = (points[i] - plane.centre).squaredNorm() - height * height;
-    planes[i] = voxel.has_plane && lateral <= limit * plane.radius * plane.radius ? &plane : nullptr;
+    const Voxel& voxel = grid_[places_[i]];
+    const bool young = !voxel.has_plane && former_.size() > 0;
+    planes[i] = plane_under(points[i], young ? former_.find(former_.cell_of(points[i])) : &voxel);
   }
+}
+
+const Plane* VoxelMap::plane_under(const Vec3& point, const Voxel* voxel) const {
+  if (voxel == nullptr || !voxel->has_plane) return nullptr;
+  const Plane& plane = voxel->plane;
+  const double height = plane.distance(point);
+  const double limit = options_.lateral_limit * plane.radius;
+  return (point - plane.centre).squaredNorm() - height * height <= limit * limit ? &plane : nullptr;
 }
 
 void VoxelMap::refit(Voxel& voxel) const {
@@ -87,20 +87,34 @@ void VoxelMap::refit(Voxel& voxel) const {
   if (result.plane) voxel.plane = *result.plane;
   // A fit that leans on the neighbours is tried again after a wait that doubles each time, and that varies from voxel
   // to voxel so that the work is spread over the frames.
-  const std::uint32_t wait = 1U << std::min<unsigned>(voxel.fits, 7U);
-  voxel.fits = static_cast<std::uint8_t>(std::min(voxel.fits + 1, 100));
-  if (!result.settled) voxel.refit_frame = frame_ + wait + CellHash()(key_of(voxel.cell)) % wait;
+  const std::uint32_t wait = 1U << voxel.fits;
+  const auto scatter = static_cast<std::uint32_t>(voxel.cell.dot(Eigen::Vector3i(7, 29, 53)));
+  voxel.fits = static_cast<std::uint8_t>(std::min(voxel.fits + 1, 7));
+  if (!result.settled) voxel.refit_frame = now_.frame + wait + scatter % wait;
 }
 
-void VoxelMap::insert(std::span<const Sample> samples) {
+void VoxelMap::insert(std::span<const Sample> samples, double spacing) {
+  if (options_.voxels_per_spacing > 0) {
+    const double wanted = std::log2(options_.voxels_per_spacing * spacing / options_.voxel_size);
+    const bool first = !octave_;
+    octave_ = std::lerp(octave_.value_or(wanted), wanted, 0.1);
+    if (first || std::abs(*octave_ - std::log2(grid_.edge() / options_.voxel_size)) > kHysteresis) follow_scale();
+  }
   for (const Sample& sample : samples) {
-    Voxel& voxel = voxels_[voxel_at(sample.position)];
-    voxel.seen_at = static_cast<float>(travelled_);
-    voxel.seen_frame = frame_;
+    Voxel& voxel = grid_[grid_.place_of(grid_.cell_of(sample.position))];
+    voxel.used = now_;
     if (voxel.moments.samples() < static_cast<float>(options_.point_cap) && admits(voxel, sample)) {
-      voxel.moments.add((sample.position - centre_of(voxel)).cast<float>(), sample.weight);
+      voxel.moments.add((sample.position - grid_.centre_of(voxel)).cast<float>(), sample.weight);
     }
   }
+}
+
+void VoxelMap::follow_scale() {
+  const double octave = std::clamp(std::round(octave_.value_or(0)), kFinestOctave, kCoarsestOctave);
+  const double edge = options_.voxel_size * std::exp2(octave);
+  if (edge == grid_.edge()) return;
+  std::swap(grid_, former_);
+  if (edge != grid_.edge() || grid_.size() == 0) grid_ = {edge, static_cast<std::size_t>(options_.max_voxels)};
 }
 
 void VoxelMap::commit(const Estimate& posterior) {
@@ -108,37 +122,17 @@ void VoxelMap::commit(const Estimate& posterior) {
   const Vec3& position = posterior.navigation().pose.p;
   const double step = (position - milestone_.value_or(position)).norm();
   if (!milestone_ || step > options_.voxel_size) {
-    travelled_ += step;
+    now_.travelled += static_cast<float>(step);
     milestone_ = position;
   }
-  ++frame_;
-  forget_old_voxels();
+  ++now_.frame;
+  grid_.forget(now_.travelled - static_cast<float>(options_.retention));
+  former_.forget(now_.travelled - static_cast<float>(options_.retention));
 }
 
-void VoxelMap::forget_old_voxels() {
-  for (std::size_t budget = voxels_.size() / kSweepFrames; budget > 0 && !voxels_.empty(); --budget) {
-    sweep_ = (sweep_ + 1) % voxels_.size();
-    if (travelled_ - voxels_[sweep_].seen_at > options_.retention) remove(sweep_);
-  }
-  if (voxels_.size() <= static_cast<std::size_t>(options_.max_voxels)) return;
-
-  places_.resize(voxels_.size());
-  std::ranges::transform(voxels_, places_.begin(), &Voxel::seen_frame);
-  const auto cut = places_.end() - static_cast<std::ptrdiff_t>(options_.max_voxels) * 3 / 4;
-  std::ranges::nth_element(places_, cut);
-  for (std::size_t place = voxels_.size(); place-- > 0;) {
-    if (voxels_[place].seen_frame < *cut) remove(place);
-  }
+void VoxelMap::report(Report& report) const {
+  report.add("voxels", static_cast<double>(grid_.size() + former_.size()));
+  report.add("voxel_size", grid_.edge());
 }
-
-void VoxelMap::remove(std::size_t place) {
-  const CellKey key = key_of(voxels_[place].cell);
-  voxels_[place] = voxels_.back();
-  index_[key_of(voxels_[place].cell)] = static_cast<std::uint32_t>(place);
-  index_.erase(key);
-  voxels_.pop_back();
-}
-
-void VoxelMap::report(Report& report) const { report.add("voxels", static_cast<double>(voxels_.size())); }
 
 }  // namespace plait::voxels

@@ -16,7 +16,7 @@ using voxels::Voxel;
 /// width makes the normal about ten times as good, and mends a wall that a voxel's face has split down the middle.
 class MergedPlanes final : public voxels::VoxelMap {
  public:
-  MergedPlanes() : VoxelMap({.point_cap = 400}) {}
+  MergedPlanes() : VoxelMap({.voxels_per_spacing = 1.6, .point_cap = 400}) {}
 
   void declare(Declaration& declaration) override {
     VoxelMap::declare(declaration);
@@ -41,9 +41,8 @@ class MergedPlanes final : public voxels::VoxelMap {
   };
 
   Fit fit(const Voxel& voxel) const override {
-    std::array<Neighbour, 26> storage{};
-    const std::span<const Neighbour> neighbours = gather(voxel, storage);
-    const Vec3 origin = centre_of(voxel);
+    std::array<Neighbour, 26> storage;
+    const Vec3 origin = grid().centre_of(voxel);
     Moments support = voxel.moments;
 
     if (support.samples() >= static_cast<float>(seed_)) {
@@ -51,7 +50,7 @@ class MergedPlanes final : public voxels::VoxelMap {
       if (is_thick(own)) return {std::nullopt, true};
       if (own.is_planar(flat_)) {
         const Plane seed = own.plane(Vec3::Zero(), options().point_cap);
-        for (const Neighbour& other : neighbours) {
+        for (const Neighbour& other : gather(voxel, storage)) {
           if (continues(seed, other)) support.add(*other.moments, other.offset);
         }
         const Shape merged(support);
@@ -61,7 +60,7 @@ class MergedPlanes final : public voxels::VoxelMap {
     }
 
     // The voxel alone says too little, so its whole neighbourhood must be one plane.
-    for (const Neighbour& other : neighbours) support.add(*other.moments, other.offset);
+    for (const Neighbour& other : gather(voxel, storage)) support.add(*other.moments, other.offset);
     if (support.samples() < static_cast<float>(least_)) return {};
     const Shape whole(support);
     if (is_thick(whole) || !whole.is_planar(flat_)) return {};
@@ -78,8 +77,9 @@ class MergedPlanes final : public voxels::VoxelMap {
     std::size_t count = 0;
     for (int i = 0; i < 27; ++i) {
       const Eigen::Vector3i step(i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1);
-      const Moments* moments = i == 13 ? nullptr : neighbour(voxel, step);
-      if (moments != nullptr) storage[count++] = {moments, offset_of(step)};
+      const Voxel* other = i == 13 ? nullptr : grid().find(voxel.cell + step);
+      if (other != nullptr && other->moments.samples() > 0)
+        storage[count++] = {&other->moments, grid().offset_of(step)};
     }
     return {storage.data(), count};
   }

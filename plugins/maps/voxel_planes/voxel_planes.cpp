@@ -40,7 +40,8 @@ class VoxelPlanes final : public voxels::VoxelMap {
       if (support.samples() < static_cast<float>(min_points_)) continue;
       const Shape shape(support);
       if (shape.thickness() > max_thickness_ * max_thickness_) return {std::nullopt, shell == 0};
-      if (shape.is_planar(max_flatness_)) return {shape.plane(centre_of(voxel), options().point_cap), shell == 0};
+      if (shape.is_planar(max_flatness_))
+        return {shape.plane(grid().centre_of(voxel), options().point_cap), shell == 0};
     }
     return {};
   }
@@ -51,7 +52,8 @@ class VoxelPlanes final : public voxels::VoxelMap {
       for (int y = -shell; y <= shell; ++y) {
         const bool on_side = std::abs(x) == shell || std::abs(y) == shell;
         for (int z = -shell; z <= shell; z += on_side ? 1 : 2 * shell) {
-          if (const Moments* other = neighbour(voxel, {x, y, z})) support.add(*other, offset_of({x, y, z}));
+          const Eigen::Vector3i step(x, y, z);
+          if (const Voxel* other = grid().find(voxel.cell + step)) support.add(other->moments, grid().offset_of(step));
         }
       }
     }

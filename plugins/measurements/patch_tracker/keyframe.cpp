@@ -7,7 +7,7 @@
 namespace plait::patch_tracker {
 namespace {
 
-/// In squared σ: the scale of the Cauchy kernel, and the error past which a landmark has missed.
+/// In squared σ: the scale of the Geman–McClure kernel, and the error past which a landmark has missed.
 constexpr double kRobustScale = 4;
 constexpr double kOutlier = 16;
 constexpr int kMostMisses = 2;
@@ -44,7 +44,7 @@ Keyframe::Keyframe(const Camera& camera, const Tuning& tuning, SensorPose pose, 
   }
 }
 
-void Keyframe::track(const Estimate& estimate, const SensorPose& now, vision::Pyramid& image, bool search_widely) {
+int Keyframe::track(const Estimate& estimate, const SensorPose& now, vision::Pyramid& image, bool search_widely) {
   const UncertainPose T_keyframe_camera = relative(estimate.revisit(pose_), now);
   const Mat6 covariance = estimate.covariance(T_keyframe_camera.variable);
   tracks_.assign(landmarks_.size(), {});
@@ -69,24 +69,36 @@ void Keyframe::track(const Estimate& estimate, const SensorPose& now, vision::Py
         widened(track.found->information, landmark.depth_variance * epipolar * epipolar.transpose() +
                                               tuning_->pixel_sigma * tuning_->pixel_sigma * Mat2::Identity());
   }
+  return static_cast<int>(std::ranges::count_if(tracks_, &Track::in_view));
 }
 
-std::optional<Form> Keyframe::linearize(const Estimate& estimate, const SensorPose& now, bool settled) const {
+void Keyframe::reproject(const Estimate& estimate, const SensorPose& now, std::vector<double>& errors) {
   UncertainPose T_keyframe_camera = relative(estimate.revisit(pose_), now);
+  relative_pose_ = std::move(T_keyframe_camera.variable);
+  for (std::size_t i = 0; i < tracks_.size(); ++i) {
+    Track& track = tracks_[i];
+    if (!track.found) continue;
+    track.jacobian.setZero();
+    if (const auto sight = vision::sight_of(*camera_, T_keyframe_camera.pose, landmarks_[i].sight.ray)) {
+      track.residual = sight->pixel - track.found->pixel;
+      track.jacobian = sight->pose_jacobian();
+      errors.push_back(track.residual.dot(track.found->information * track.residual));
+    }
+  }
+}
+
+std::optional<Form> Keyframe::form(const Trust& trust) const {
   Mat6 information = Mat6::Zero();
   Vec6 vector = Vec6::Zero();
-  for (std::size_t i = 0; i < tracks_.size(); ++i) {
-    const std::optional<Found>& found = tracks_[i].found;
-    const auto sight =
-        found ? vision::sight_of(*camera_, T_keyframe_camera.pose, landmarks_[i].sight.ray) : std::nullopt;
-    if (!found || !sight) continue;
-    const Vec2 residual = sight->pixel - found->pixel;
-    const double slack = settled ? 0 : 0.5 * tracks_[i].prior_variance * found->information.trace();
-    const double weight = 1 / (1 + residual.dot(found->information * residual) / (kRobustScale * (1 + slack)));
-    const Eigen::Matrix<double, 2, 6> J = sight->pose_jacobian();
-    const Eigen::Matrix<double, 6, 2> weighted = J.transpose() * (weight * weight * found->information);
-    information += weighted.lazyProduct(J);
-    vector -= weighted * residual;
+  for (const Track& track : tracks_) {
+    if (!track.found) continue;
+    const Mat2& W = track.found->information;
+    const double slack = trust.settled ? 0 : 0.5 * track.prior_variance * W.trace();
+    const double damping = 1 + track.residual.dot(W * track.residual) / (kRobustScale * (trust.typical_error + slack));
+    const Eigen::Matrix<double, 6, 2> weighted =
+        track.jacobian.transpose() * (W / (damping * damping * trust.variance_factor));
+    information += weighted.lazyProduct(track.jacobian);
+    vector -= weighted * track.residual;
   }
   if (information.trace() <= 0) return std::nullopt;
 
@@ -96,10 +108,10 @@ std::optional<Form> Keyframe::linearize(const Estimate& estimate, const SensorPo
       Vec3::Constant(std::pow(tuning_->reference_position_sigma, -2));
   const Mat6 kept = solve_positive(information + Mat6(shared.asDiagonal()), Mat6(shared.asDiagonal())).transpose();
   const Mat6 reduced = kept.lazyProduct(information);
-  return Form{std::move(T_keyframe_camera.variable), 0.5 * (reduced + reduced.transpose()), kept * vector, 1, {}};
+  return Form{relative_pose_, 0.5 * (reduced + reduced.transpose()), kept * vector, 1, {}};
 }
 
-void Keyframe::review(const Estimate& posterior, const Pose& T_world_camera, Tally& tally) {
+void Keyframe::review(const Estimate& posterior, const Pose& T_world_camera, double variance_factor, Tally& tally) {
   const Pose T_camera_keyframe = T_world_camera.inverse() * posterior.revisit(pose_).pose;
   std::size_t kept = 0;
   for (std::size_t i = 0; i < tracks_.size(); ++i) {
@@ -107,9 +119,9 @@ void Keyframe::review(const Estimate& posterior, const Pose& T_world_camera, Tal
     if (!track.in_view) continue;
     Landmark& landmark = landmarks_[i];
     const auto pixel = camera_->project(T_camera_keyframe * landmark.sight.ray);
-    const bool hit =
-        pixel && track.found &&
-        (*pixel - track.found->pixel).dot(track.found->information * (*pixel - track.found->pixel)) < kOutlier;
+    const bool hit = pixel && track.found &&
+                     (*pixel - track.found->pixel).dot(track.found->information * (*pixel - track.found->pixel)) <
+                         kOutlier * variance_factor;
     ++tally.searched;
     tally.inliers += static_cast<int>(hit);
     landmark.misses = hit ? 0 : landmark.misses + 1;

@@ -30,16 +30,24 @@ class Keyframe {
            std::span<const vision::Anchor> anchors);
 
   /// Looks for each landmark in `image`. `search_widely` overrides the reach that the covariance suggests.
-  void track(const Estimate& estimate, const SensorPose& now, vision::Pyramid& image, bool search_widely);
-  /// The reprojection errors of what was found. With `settled` the pose is trusted, so outliers stand out.
-  std::optional<Form> linearize(const Estimate& estimate, const SensorPose& now, bool settled) const;
+  /// Returns how many were in view.
+  int track(const Estimate& estimate, const SensorPose& now, vision::Pyramid& image, bool search_widely);
+  /// Finds the reprojection errors of what was found, and appends their squared Mahalanobis lengths to `errors`.
+  void reproject(const Estimate& estimate, const SensorPose& now, std::vector<double>& errors);
+  struct Trust {
+    double variance_factor = 1;  ///< By which all errors are larger than their information says.
+    double typical_error = 1;    ///< The same for this linearisation alone. Outliers are judged against it.
+    bool settled = false;        ///< Whether the pose has been corrected, so that its prior error excuses nothing.
+  };
+  /// The form of those errors.
+  std::optional<Form> form(const Trust& trust) const;
 
   struct Tally {
     int searched = 0;
     int inliers = 0;
   };
   /// Drops the landmarks that have left the view or keep failing.
-  void review(const Estimate& posterior, const Pose& T_world_camera, Tally& tally);
+  void review(const Estimate& posterior, const Pose& T_world_camera, double variance_factor, Tally& tally);
   /// Keeps new landmarks out of the cells where its own are.
   void occupy(vision::AnchorSelector& grid) const;
   std::size_t size() const { return landmarks_.size(); }
@@ -57,11 +65,14 @@ class Keyframe {
     Vec2 expected = Vec2::Zero();
     double prior_variance = 0;  ///< Of the expected pixel.
     std::optional<Found> found;
+    Vec2 residual = Vec2::Zero();  ///< At the last reproject().
+    Eigen::Matrix<double, 2, 6> jacobian = Eigen::Matrix<double, 2, 6>::Zero();
   };
 
   const Camera* camera_;
   const Tuning* tuning_;
   SensorPose pose_;
+  Variable relative_pose_;  ///< At the last reproject().
   vision::Pyramid image_;
   std::vector<Landmark> landmarks_;
   std::vector<Track> tracks_;  ///< By landmark, for this frame.

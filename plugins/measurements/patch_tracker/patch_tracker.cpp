@@ -12,6 +12,10 @@ namespace {
 
 /// A keyframe with fewer landmarks than this is not worth its image.
 constexpr std::size_t kFewestLandmarks = 4;
+/// The least share of the landmarks in view that must be found.
+constexpr double kFewestFound = 0.25;
+/// The median of χ² with two degrees of freedom.
+constexpr double kMedianError = 1.39;
 
 /// Follows LiDAR-anchored patches for as long as they stay recognisable, each against the image that it was cut from.
 class PatchTracker final : public Measurement {
@@ -68,31 +72,42 @@ class PatchTracker final : public Measurement {
   void prepare(Prior& prior) override {
     const auto& images = prior.estimate().frame().of(*sensor_).images;
     image_.reset(images.empty() ? nullptr : images.back());
-    linearized_ = false;
+    trust_.settled = false;
   }
 
   Association associate(const Estimate& estimate) override {
     if (!image_.image()) return Association::kFinal;
     const SensorPose now = estimate.pose(*sensor_, image_.image()->stamp);
     const bool struggling = 2 * tally_.inliers < tally_.searched;
-    for (Keyframe& keyframe : keyframes_) keyframe.track(estimate, now, image_, struggling);
+    in_view_ = 0;
+    for (Keyframe& keyframe : keyframes_) in_view_ += keyframe.track(estimate, now, image_, struggling);
     return Association::kFinal;
   }
 
   void linearize(const Estimate& estimate, std::vector<Form>& forms) override {
     if (!image_.image()) return;
     const SensorPose now = estimate.pose(*sensor_, image_.image()->stamp);
+    errors_.clear();
+    for (Keyframe& keyframe : keyframes_) keyframe.reproject(estimate, now, errors_);
+    // When most patches are not found, the rest are likely to be lookalikes.
+    if (errors_.size() < kFewestLandmarks || kFewestFound * in_view_ > static_cast<double>(errors_.size())) return;
+
+    const auto middle = errors_.begin() + std::ssize(errors_) / 2;
+    std::ranges::nth_element(errors_, middle);
+    trust_.typical_error = std::max(*middle / kMedianError, 1.0);
     for (const Keyframe& keyframe : keyframes_) {
-      if (auto form = keyframe.linearize(estimate, now, linearized_)) forms.push_back(std::move(*form));
+      if (auto form = keyframe.form(trust_)) forms.push_back(std::move(*form));
     }
-    linearized_ = true;
+    trust_.settled = true;
   }
 
   void commit(const Estimate& posterior) override {
     if (!image_.image()) return;
     SensorPose now = posterior.pose(*sensor_, image_.image()->stamp);
+    // Real calibrations and surfaces are worse than the noise model, by a factor that the errors themselves tell.
+    if (trust_.settled) trust_.variance_factor *= std::pow(trust_.typical_error / trust_.variance_factor, 0.2);
     tally_ = {};
-    for (Keyframe& keyframe : keyframes_) keyframe.review(posterior, now.pose, tally_);
+    for (Keyframe& keyframe : keyframes_) keyframe.review(posterior, now.pose, trust_.variance_factor, tally_);
     std::erase_if(keyframes_, [](const Keyframe& keyframe) { return keyframe.size() < kFewestLandmarks; });
     if (static_cast<double>(landmarks()) <= refill_ * std::max(filled_to_, cells_ / 4))
       add_keyframe(posterior, std::move(now));
@@ -101,11 +116,13 @@ class PatchTracker final : public Measurement {
   void report(Report& report) const override {
     report.add("landmarks", landmarks());
     report.add("inliers", image_.image() ? tally_.inliers : 0);
+    report.add("variance_factor", trust_.variance_factor);
     report.add("keyframes", static_cast<double>(keyframes_.size()));
   }
 
   void restart() override {
     keyframes_.clear();
+    trust_ = {};
     tally_ = {};
   }
 
@@ -145,7 +162,9 @@ class PatchTracker final : public Measurement {
   int filled_to_ = 0;
   Keyframe::Tally tally_;
   vision::Pyramid image_;
-  bool linearized_ = false;
+  int in_view_ = 0;
+  std::vector<double> errors_;
+  Keyframe::Trust trust_;
 };
 
 }  // namespace

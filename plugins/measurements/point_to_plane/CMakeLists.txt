@@ -1,1 +1,2 @@
-plait_add_plugin(point_to_plane LIBRARIES plait_voxels)
+plait_add_plugin(point_to_plane)
+target_compile_options(point_to_plane PRIVATE $<$<CONFIG:Release>:-O3>)

@@ -1,34 +1,52 @@
 #include "leaf_filter.hpp"
 
+#include <bit>
 #include <cmath>
 
 namespace plait::point_to_plane {
+namespace {
+
+/// Cells are counted from this far below zero, so that truncation rounds down and an index fits 16 bits.
+constexpr float kHalfRange = 32768;
+
+std::uint64_t key_of(const Eigen::Array4f& cell) {
+  const Eigen::Array4i whole = cell.cast<int>();
+  const auto bits = [&](int axis) { return static_cast<std::uint64_t>(static_cast<std::uint16_t>(whole[axis])); };
+  return bits(0) | bits(1) << 16U | bits(2) << 32U;
+}
+
+}  // namespace
 
 const std::vector<Leaf>& LeafFilter::apply(const DeskewedScan& scan, double leaf_size) {
-  index_.clear();
-  leaves_.clear();
   // The grid moves from scan to scan, or a rig at rest would feed the map the same few points for ever.
-  const Eigen::Vector3f shift = (Vec3(0.8191725, 0.6710436, 0.5497005) * ++calls_)
-                                    .unaryExpr([](double x) { return x - std::floor(x); })
-                                    .cast<float>();
+  const Eigen::Array4d turns = Eigen::Array4d(0.8191725, 0.6710436, 0.5497005, 0) * ++calls_;
+  const Eigen::Array4f shift = (turns - turns.floor()).cast<float>() + kHalfRange;
   const auto scale = static_cast<float>(1 / leaf_size);
 
+  // A general hash map branches on whether each cell is new, which no processor can foresee. This table branches only
+  // on collisions, and takes a third of the time. Sum 0 is never used: it marks an empty slot.
+  slots_.assign(std::bit_ceil(2 * scan.points.size() + 2), 0);
+  const int unused_bits = std::countl_zero(slots_.size() - 1);
+  if (sums_.size() < scan.points.size() + 1) sums_.resize(scan.points.size() + 1);
+  std::uint32_t count = 0;
   for (const DeskewedScan::Point& point : scan.points) {
-    const voxels::CellKey key = voxels::key_of(voxels::cell_of<float>(point.position * scale + shift));
-    const auto [entry, is_new] = index_.try_emplace(key, static_cast<std::uint32_t>(leaves_.size()));
-    if (is_new) {
-      leaves_.push_back({point.position, point.phase, 1});
-    } else {
-      Leaf& leaf = leaves_[entry->second];
-      leaf.position += point.position;
-      leaf.phase += point.phase;
-      leaf.returns += 1;
-    }
+    const Eigen::Array4f value(point.position.x(), point.position.y(), point.position.z(), point.phase);
+    const std::uint64_t key = key_of(value * scale + shift);
+    std::size_t slot = key * 0x9E3779B97F4A7C15U >> unused_bits;
+    sums_[0].key = key;
+    while (sums_[slots_[slot]].key != key) slot = (slot + 1) & (slots_.size() - 1);
+    const auto is_new = static_cast<std::uint32_t>(slots_[slot] == 0);
+    count += is_new;
+    Sum& sum = sums_[slots_[slot] += is_new * count];
+    sum = {sum.total + value, key, sum.returns + 1};
   }
-  for (Leaf& leaf : leaves_) {
-    const float share = 1 / leaf.returns;
-    leaf.position *= share;
-    leaf.phase *= share;
+
+  leaves_.resize(count);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    Sum& sum = sums_[i + 1];
+    const Eigen::Array4f mean = sum.total / sum.returns;
+    leaves_[i] = {mean.head<3>(), mean[3], sum.returns};
+    sum = {};
   }
   return leaves_;
 }

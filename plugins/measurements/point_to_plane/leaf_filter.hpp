@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "plait/deskew.hpp"
-#include "plugins/maps/common/cell.hpp"
 
 namespace plait::point_to_plane {
 
@@ -21,7 +21,14 @@ class LeafFilter {
   const std::vector<Leaf>& leaves() const { return leaves_; }
 
  private:
-  voxels::CellIndex index_;
+  struct Sum {
+    Eigen::Array4f total = Eigen::Array4f::Zero();  ///< Of positions and phases.
+    std::uint64_t key = 0;
+    float returns = 0;
+  };
+
+  std::vector<std::uint32_t> slots_;
+  std::vector<Sum> sums_;
   std::vector<Leaf> leaves_;
   int calls_ = 0;
 };

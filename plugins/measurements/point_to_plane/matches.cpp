@@ -11,9 +11,8 @@ using Row = Eigen::Matrix<float, 6, 1>;
 
 /// The Jacobian h of n·p for a point `lever` from the pivot (SA-LIVO V-A).
 Row jacobian_of(const Eigen::Vector3f& lever, const Eigen::Vector3f& normal) {
-  Row row;
-  row << lever.cross(normal), normal;
-  return row;
+  const Eigen::Vector3f turn = lever.cross(normal);
+  return {turn.x(), turn.y(), turn.z(), normal.x(), normal.y(), normal.z()};
 }
 
 /// Writes six columns of a batch, row by row.

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <optional>
 
 #include "matches.hpp"
@@ -13,6 +12,7 @@ namespace {
 
 /// The weights are kept while no point has moved farther than this since they were found, m.
 constexpr double kReweighDistance = 0.004;
+constexpr double kAnnealing = 0.7;
 /// Below this share of inliers among the matches a frame is degraded, and after this many such frames tracking is lost.
 constexpr double kPoorShare = 0.4;
 constexpr int kPoorFramesUntilLost = 5;
@@ -28,9 +28,9 @@ class PointToPlane final : public Measurement, public ScanFit {
         .in("m")
         .between(0.01, 10);
     declaration
-        .parameter(
-            "target_leaves", target_leaves_,
-            "Lets the leaf size follow the scene, so that a scan keeps about this many points; 0 for a fixed size.")
+        .parameter("target_leaves", target_leaves_,
+                   "Lets the leaf size follow the scene, from half to eight times `leaf_size`, so that a scan keeps "
+                   "about this many points; 0 for a fixed size.")
         .between(0, 1'000'000);
     declaration.parameter("max_points", max_points_, "A frame with more returns is first sampled down to this many.")
         .between(100, 100'000'000);
@@ -50,6 +50,11 @@ class PointToPlane final : public Measurement, public ScanFit {
   void prepare(Prior& prior) override {
     deskew(prior.estimate(), *lidar_, range_, scan_);
     filter_.apply(scan_, current_leaf_size_);
+    // The first scan sets the map's scale, so its own must be right.
+    for (int attempt = 0; attempt < 3 && frames_ == 0 && target_leaves_ > 0 && has_scan(); ++attempt) {
+      follow_scale(1);
+      filter_.apply(scan_, current_leaf_size_);
+    }
     if (has_scan()) handles_ = ScanHandles(prior.estimate(), *lidar_, scan_, !continuous_);
     last_.reset();
   }
@@ -76,9 +81,10 @@ class PointToPlane final : public Measurement, public ScanFit {
     const ScanHandles::Placement now = handles_.place(estimate);
     const VecX step = handles_.step(now, associated_);
     if (!form_ || distance(now, weighed_) > kReweighDistance || matches_.allowance() > 1) {
-      // Once the iteration has moved the pose, its last step says better than the prior how far off it still is.
-      const double doubt = last_ ? distance(now, *last_) : std::numeric_limits<double>::infinity();
-      form_ = matches_.weigh(step, doubt, noise_, {});
+      // Once the iteration has moved the pose, its last step says better than the prior how far off it still is. The
+      // doubt must shrink in any case, or wrong matches could keep it wide and lead the pose ever farther away.
+      doubt_ = last_ ? std::min(distance(now, *last_), kAnnealing * doubt_) : 0.5 * map_->resolution();
+      form_ = matches_.weigh(step, doubt_, noise_, {});
       weighed_ = now;
       summarise();
     }
@@ -91,16 +97,11 @@ class PointToPlane final : public Measurement, public ScanFit {
     const ScanHandles::Placement placement = handles_.place(posterior);
     samples_.clear();
     for (const Leaf& leaf : filter_.leaves()) samples_.push_back({placement * leaf, noise_.weight_in_map(leaf)});
-    map_->insert(samples_);
+    map_->insert(samples_, current_leaf_size_);
 
     poor_frames_ = frames_ > 0 && inlier_share() < kPoorShare ? poor_frames_ + 1 : 0;
     ++frames_;
-    if (target_leaves_ > 0) {
-      // Leaves cover surfaces, so their number goes with the inverse square of their size.
-      const double excess = static_cast<double>(samples_.size()) / target_leaves_;
-      current_leaf_size_ = std::clamp(current_leaf_size_ * std::sqrt(std::clamp(excess, 0.7, 4.0)),
-                                      map_->resolution() / 6, 3 * map_->resolution());
-    }
+    follow_scale(0.2);
   }
 
   void report(Report& report) const override {
@@ -123,6 +124,14 @@ class PointToPlane final : public Measurement, public ScanFit {
 
  private:
   bool has_scan() const { return !scan_.points.empty(); }
+
+  /// Moves the leaf size by the share `pace` of the way to the one that would give the target number of leaves.
+  void follow_scale(double pace) {
+    if (target_leaves_ == 0) return;
+    // Leaves cover surfaces, so their number goes with the inverse square of their size.
+    const double excess = static_cast<double>(filter_.leaves().size()) / target_leaves_;
+    current_leaf_size_ = std::clamp(current_leaf_size_ * std::pow(excess, pace / 2), leaf_size_ / 2, 8 * leaf_size_);
+  }
 
   /// About how far a typical point moves between two placements.
   double distance(const ScanHandles::Placement& a, const ScanHandles::Placement& b) const {
@@ -167,6 +176,7 @@ class PointToPlane final : public Measurement, public ScanFit {
   ScanHandles::Placement weighed_;
   std::optional<ScanHandles::Placement> last_;  ///< At the last linearisation.
   std::optional<Form> form_;                    ///< At `associated_`, with the weights of `weighed_`.
+  double doubt_ = 0;                            ///< How far off the pose may still be, m.
   Summary fit_;
 
   double current_leaf_size_ = 0;

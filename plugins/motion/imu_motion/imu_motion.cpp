@@ -50,6 +50,8 @@ class ImuMotion final : public MotionModel {
     errors_ = ImuErrors(noise_, options_);
   }
 
+  int guesses() const override { return kGuesses; }
+
   void initialise(Belief& belief, std::span<const Frame> frames, const Hints& hints) override {
     const Start first = find_start(frames, hints, noise_);
     belief.reset(first.navigation, first.covariance);

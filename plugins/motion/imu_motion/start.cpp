@@ -1,6 +1,7 @@
 #include "start.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <vector>
 
 namespace plait::imu_motion {
@@ -13,7 +14,8 @@ struct Doubts {
   double tilt;    ///< Of gravity's horizontal part, m/s².
   double weight;  ///< Of its vertical part.
 };
-constexpr Doubts kBlind{10, 0.03, 2, 0.5};
+constexpr Doubts kSlow{0.3, 0.03, 1, 0.5};
+constexpr Doubts kBlind{5, 0.03, 2, 0.5};
 constexpr Doubts kInMotion{0.2, 0.01, 0.2, 0.01};
 constexpr Doubts kAtRest{0.01, 0.003, 0.12, 0.01};
 constexpr double kAccelBiasSigma = 0.1;
@@ -83,7 +85,14 @@ Start find_start(std::span<const Frame> frames, const MotionModel::Hints& hints,
     start.accel_bias += hindsight.accel_bias;
   }
 
-  const Doubts doubts = hints.hindsight ? (at_rest ? kAtRest : kInMotion) : kBlind;
+  Doubts doubts = at_rest ? kAtRest : kInMotion;
+  if (!hints.hindsight) {
+    doubts = hints.guess == 0 ? kSlow : kBlind;
+    const int fast = hints.guess - 2;
+    const double speed = fast < 4 ? 10 : 20;
+    const Mat3 heading = start.pose.R * levelled(Mat3::Identity(), force).transpose();
+    if (fast >= 0) start.velocity = heading * exp_so3(Vec3(0, 0, fast * std::numbers::pi / 2)) * Vec3(speed, 0, 0);
+  }
   Eigen::Matrix<double, kNavigationSize, 1> sigma;
   sigma << Vec6::Zero(), Vec3::Constant(doubts.velocity), Vec3::Constant(doubts.gyro_bias),
       Vec3::Constant(kAccelBiasSigma), doubts.tilt, doubts.tilt, doubts.weight;

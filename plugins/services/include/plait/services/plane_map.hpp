@@ -41,8 +41,8 @@ class PlaneMap {
 
   /// Sets each of `planes` to the plane under that point, or to null. They are valid until the next call to the map.
   virtual void find(std::span<const Vec3> points, std::span<const Plane*> planes) = 0;
-  /// Only from a node's commit().
-  virtual void insert(std::span<const Sample> samples) = 0;
+  /// Only from a node's commit(). The samples lie about `spacing` apart on their surfaces.
+  virtual void insert(std::span<const Sample> samples, double spacing) = 0;
   /// The edge of its cells, m.
   virtual double resolution() const = 0;
 };

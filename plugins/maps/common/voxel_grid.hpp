@@ -1,0 +1,85 @@
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "plugins/maps/common/moments.hpp"
+
+namespace plait::voxels {
+
+/// When something was last used.
+struct Age {
+  std::uint32_t frame = 0;
+  float travelled = 0;  ///< By the rig so far, m.
+};
+
+struct Voxel {
+  Moments moments;  ///< About the voxel's centre.
+  Eigen::Vector3i cell;
+  Age used;
+  float refit_samples = 0;        ///< The plane is fitted again once the voxel holds this many,
+  std::uint32_t refit_frame = 0;  ///< or in this frame.
+  std::uint8_t fits = 0;
+  bool has_plane = false;
+  Plane plane;
+};
+
+/// A flat hash of voxels of one size (SA-LIVO V-B).
+class VoxelGrid {
+ public:
+  VoxelGrid() = default;
+  VoxelGrid(double edge, std::size_t max_voxels);
+
+  double edge() const { return edge_; }
+  std::size_t size() const { return voxels_.size(); }
+  Voxel& operator[](std::uint32_t place) { return voxels_[place]; }
+
+  Eigen::Vector3i cell_of(const Vec3& point) const {
+    // Without SSE4, std::floor is several times slower than truncating a positive number.
+    return (point.array() * per_metre_ + kHalfRange).cast<int>() - kHalfRange;
+  }
+  Vec3 centre_of(const Voxel& voxel) const { return (voxel.cell.cast<double>().array() + 0.5) * edge_; }
+  Eigen::Vector3f offset_of(const Eigen::Vector3i& step) const {
+    return step.cast<float>() * static_cast<float>(edge_);
+  }
+
+  /// The place of a cell's voxel, which is made if need be. Places hold until forget().
+  std::uint32_t place_of(const Eigen::Vector3i& cell) {
+    const auto found = index_.find(key_of(cell));
+    return found != index_.end() ? found->second : add(cell);
+  }
+  const Voxel* find(const Eigen::Vector3i& cell) const {
+    const auto found = index_.find(key_of(cell));
+    return found == index_.end() ? nullptr : &voxels_[found->second];
+  }
+
+  /// Once a frame. Drops, little by little, the voxels last used before `travelled`, and at once the longest unused
+  /// if there are too many.
+  void forget(float travelled);
+
+ private:
+  static constexpr int kHalfRange = 1 << 30;
+  struct Hash {
+    std::size_t operator()(std::uint64_t key) const { return key * 0x9E3779B97F4A7C15U >> 38U; }
+  };
+
+  /// 21 bits for each axis: cells two million apart share a key, but the first is long forgotten by then.
+  static std::uint64_t key_of(const Eigen::Vector3i& cell) {
+    const auto bits = [](int index) { return static_cast<std::uint64_t>(index) & 0x1FFFFFU; };
+    return bits(cell.x()) | bits(cell.y()) << 21U | bits(cell.z()) << 42U;
+  }
+  std::uint32_t add(const Eigen::Vector3i& cell);
+  void remove(std::size_t place);
+
+  double edge_ = 1;
+  double per_metre_ = 1;
+  std::size_t max_voxels_ = 0;
+  tsl::robin_map<std::uint64_t, std::uint32_t, Hash> index_;
+  std::vector<Voxel> voxels_;
+  std::size_t sweep_ = 0;
+};
+
+}  // namespace plait::voxels
