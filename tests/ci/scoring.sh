@@ -10,7 +10,7 @@ scratch=$(mktemp -d)
 misses=0
 trap 'rm -rf "$scratch"' EXIT
 
-# expect_within METRES TRUTH ARGUMENT...: whether `plait run ARGUMENT...` keeps track, covers the truth and is so near it.
+# expect_within METRES TRUTH ARGUMENT...: whether `plait run ARGUMENT...` keeps track, covers the truth and is near it.
 expect_within() {
   local limit=$1 truth=$2 error=none coverage=0 verdict=ok
   shift 2
