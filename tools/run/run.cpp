@@ -142,15 +142,6 @@ Summary summarise(const Plan& plan, const Outcome& outcome, const FrameLog& log)
   return summary;
 }
 
-void require_frames(const Summary& summary, const Request& request) {
-  if (summary.frames > 0 || summary.interrupted) return;
-  std::string message = request.recording.string() + " gave no frame: it needs IMU samples and scans of the same time";
-  if (request.start > 0 || request.duration) message += "; check --start and --duration";
-  for (const std::string& note : summary.notes) message += "\n  " + note;
-  for (const auto& [fault, count] : summary.faults) message += fmt::format("\n  {} ({})", fault, count);
-  throw InputError(message);
-}
-
 }  // namespace
 
 Summary execute(const Request& request) {
@@ -180,7 +171,6 @@ Summary execute(const Request& request) {
 
   Summary summary = summarise(plan, outcome, *log);
   summary.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  failure.attempt([&] { require_frames(summary, request); });
   const Provenance provenance{request, plan.outline, plan.source->identity().plugin, outcome.correction,
                               failure.message()};
   failure.attempt([&] { write_file(request.out / "summary.json", summary_json(summary, provenance)); });

@@ -58,9 +58,9 @@ struct PluginRecord {
   }
 
 /// Exports `Class` as the plugin `name`, which is also the name of its library. Use it once, outside any namespace.
-#define PLAIT_PLUGIN(Class, name, summary)                                                        \
-  extern "C" __attribute__((visibility("default"))) const ::plait::PluginRecord* plait_plugin() { \
-    static constexpr ::plait::PluginRecord kRecord{PLAIT_ABI, name, summary,                      \
-                                                   []() -> ::plait::Node* { return new Class; }}; \
-    return &kRecord;                                                                              \
+#define PLAIT_PLUGIN(Class, name, summary)                                                          \
+  extern "C" __attribute__((visibility("default"))) const ::plait::PluginRecord* plait_plugin() {   \
+    static constexpr ::plait::PluginRecord kRecord{PLAIT_ABI, name, summary,                        \
+                                                   []() -> ::plait::Node* { return new (Class); }}; \
+    return &kRecord;                                                                                \
   }

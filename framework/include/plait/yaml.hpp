@@ -70,7 +70,9 @@ class Yaml {
 
 /// `text` as a YAML scalar that reads back the same, quoted only if it must be.
 std::string yaml_text(std::string_view text);
-/// `[1, 2.5]`, with as many digits as it takes to read back the same doubles.
+/// With as many digits as it takes to read back the same double.
+std::string yaml_number(double number);
+/// As in `[1, 2.5]`.
 std::string yaml_list(std::span<const double> numbers);
 
 /// The end of a message about an unknown name: "did you mean `x`?" if one of `valid` is near, or else a list of them.

@@ -47,10 +47,9 @@ struct Assignment {
 struct Spelling {
   std::string operator()(const std::string* member) const { return yaml_text(*member); }
   std::string operator()(const std::vector<double>* member) const { return yaml_list(*member); }
-  template <class Scalar>
-  std::string operator()(const Scalar* member) const {
-    return fmt::format("{}", *member);
-  }
+  std::string operator()(const double* member) const { return yaml_number(*member); }
+  std::string operator()(const int* member) const { return std::to_string(*member); }
+  std::string operator()(const bool* member) const { return *member ? "true" : "false"; }
 };
 
 }  // namespace

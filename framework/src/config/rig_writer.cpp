@@ -18,9 +18,12 @@ std::string mounting_to_yaml(const Pose& T) {
 
 std::string imu_to_yaml(const Sensor& sensor) {
   std::string yaml;
-  for (const auto& [key, member] : kNoiseKeys) yaml += fmt::format("    {}: {}\n", key, sensor.noise.*member);
-  if (sensor.acceleration_unit) yaml += fmt::format("    acceleration_unit: {}\n", *sensor.acceleration_unit);
-  if (sensor.angular_rate_unit) yaml += fmt::format("    angular_rate_unit: {}\n", *sensor.angular_rate_unit);
+  for (const auto& [key, member] : kNoiseKeys)
+    yaml += fmt::format("    {}: {}\n", key, yaml_number(sensor.noise.*member));
+  if (sensor.acceleration_unit)
+    yaml += fmt::format("    acceleration_unit: {}\n", yaml_number(*sensor.acceleration_unit));
+  if (sensor.angular_rate_unit)
+    yaml += fmt::format("    angular_rate_unit: {}\n", yaml_number(*sensor.angular_rate_unit));
   return yaml;
 }
 
@@ -38,7 +41,7 @@ std::string sensor_to_yaml(const Sensor& sensor) {
   std::string yaml = fmt::format("  {}:\n    type: {}\n", yaml_text(sensor.name), yaml_text(sensor.type));
   if (!sensor.topic.empty()) yaml += fmt::format("    topic: {}\n", yaml_text(sensor.topic));
   yaml += sensor.type == kImu ? imu_to_yaml(sensor) : mounting_to_yaml(sensor.T_imu_sensor);
-  if (sensor.time_offset != 0) yaml += fmt::format("    time_offset: {}\n", sensor.time_offset);
+  if (sensor.time_offset != 0) yaml += fmt::format("    time_offset: {}\n", yaml_number(sensor.time_offset));
   if (sensor.crop_box) {
     yaml += fmt::format("    crop_box: {{min: {}, max: {}}}\n", vector_to_yaml(sensor.crop_box->min),
                         vector_to_yaml(sensor.crop_box->max));

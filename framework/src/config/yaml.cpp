@@ -117,6 +117,19 @@ std::string yaml_text(std::string_view text) {
   return quoted + '"';
 }
 
-std::string yaml_list(std::span<const double> numbers) { return fmt::format("[{}]", fmt::join(numbers, ", ")); }
+std::string yaml_number(double number) {
+  std::string text = fmt::format("{}", number);
+  // Without a point, YAML 1.1 readers such as PyYAML take 2e-05 and inf for text.
+  if (text.find('.') != std::string::npos) return text;
+  if (!std::isfinite(number)) return text.insert(text.size() - 3, ".");
+  const std::size_t exponent = text.find('e');
+  return exponent == std::string::npos ? text : text.insert(exponent, ".0");
+}
+
+std::string yaml_list(std::span<const double> numbers) {
+  std::vector<std::string> texts(numbers.size());
+  std::ranges::transform(numbers, texts.begin(), yaml_number);
+  return fmt::format("[{}]", fmt::join(texts, ", "));
+}
 
 }  // namespace plait

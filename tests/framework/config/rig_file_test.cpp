@@ -86,6 +86,10 @@ TEST(Yaml, WritesTextThatReadsBack) {
   }
 }
 
+TEST(Yaml, WritesNumbersThatOlderReadersTakeForNumbers) {
+  EXPECT_EQ(yaml_list(std::array{2e-5, 2.5e-5, 3.0, -HUGE_VAL}), "[2.0e-05, 2.5e-05, 3, -.inf]");
+}
+
 TEST(Output, KeepsEveryNanosecondAndReportsAFullDisk) {
   EXPECT_EQ(format_stamp(1'700'000'000'000'000'001), "1700000000.000000001");
   EXPECT_EQ(format_stamp(-5'000'000), "-0.005000000");
