@@ -14,3 +14,4 @@ nodes:
     variance_floor: 2.5e-5
     robust_scale: 2
   fusion: {plugin: noise_floor, inputs: {measurements: [lidar]}}
+  lidar_offset: {plugin: time_offset, for_each: lidar}

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "blame.hpp"
+#include "mapping_pose.hpp"
 #include "stopwatch.hpp"
 
 namespace plait {
@@ -85,13 +86,7 @@ void FrameLoop::restart(std::span<const Frame> frames, const MotionModel::Hints&
   at_start_ = true;
 
   // The first scan becomes the map, so the world inherits the error of that LiDAR's time offset and mounting.
-  for (const Sensor* lidar : graph_->rig->of_type(kLidar)) {
-    const Frame& first = frames.front();
-    if (first.of(*lidar).scans.empty()) continue;
-    const Stamp middle = first.begin + (first.end - first.begin) / 2 + from_seconds(lidar->time_offset);
-    belief_.anchor(Estimate(*graph_->rig, first, belief_).pose(*lidar, middle).variable);
-    break;
-  }
+  if (const auto lidar = mapping_pose(Estimate(*graph_->rig, frames.front(), belief_))) belief_.anchor(*lidar);
 }
 
 int FrameLoop::best_guess(std::span<const Frame> frames) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "blame.hpp"
+#include "mapping_pose.hpp"
 #include "stopwatch.hpp"
 
 namespace plait {
@@ -35,6 +36,18 @@ void check(const Form& form, Eigen::Index state_size) {
   if (!is_positive_semidefinite(form.information)) {
     throw std::domain_error("it returned an indefinite form: the information must be symmetric positive semidefinite");
   }
+}
+
+/// D such that (I + D) e is the correction e with the held blocks left as they are: a Schmidt update. What e asks of a
+/// LiDAR's held calibration goes to the IMU's pose instead, or the scan would enter the map where it does not fit.
+MatX undo_held(const Estimate& estimate, const std::vector<BlockId>& held) {
+  const StateLayout& layout = estimate.state().layout();
+  MatX D = MatX::Zero(layout.size(), layout.size());
+  for (const BlockId id : held) D.diagonal().segment(layout.offset(id), layout.size(id)).setConstant(-1);
+  if (const std::optional<Variable> lidar = mapping_pose(estimate)) {
+    D.topRows(6) = -as_imu_pose(*lidar, lidar->jacobian * D);
+  }
+  return D;
 }
 
 }  // namespace
@@ -71,14 +84,12 @@ Vec6 Update::step(const Information& information) {
   const VecX pull = information.vector + information.matrix * belief.mean_.boxminus(prior_);
   VecX error = posterior_covariance_ * pull;
 
-  // Schmidt: held blocks keep their values and their covariance among themselves; their correlations still change.
-  const StateLayout& layout = prior_.layout();
-  for (const BlockId a : held_) {
-    error.segment(layout.offset(a), layout.size(a)).setZero();
-    for (const BlockId b : held_) {
-      posterior_covariance_.block(layout.offset(a), layout.offset(b), layout.size(a), layout.size(b)) =
-          P.block(layout.offset(a), layout.offset(b), layout.size(a), layout.size(b));
-    }
+  if (!held_.empty()) {
+    // A gain that is off the optimum by the factor I + D costs D (P − P₊) Dᵀ of covariance.
+    const MatX D = undo_held(*estimate_, held_);
+    const MatX half = D * (P - posterior_covariance_);
+    posterior_covariance_.noalias() += half * D.transpose();
+    error += (D * error).eval();
   }
   if (!error.allFinite()) throw std::domain_error("it asked for a step with NaN or infinity in its information");
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "mapping_pose.hpp"
 #include "plait/rig.hpp"
 
 namespace plait {
@@ -155,10 +156,8 @@ void Belief::add_noise(BlockId id, const MatX& covariance) {
 void Belief::anchor(const Variable& sensor_pose) {
   // The sensor's pose error is A δpose + B δextra + ...; it loses the second term if δpose ← δpose − A⁻¹ B δextra.
   const Eigen::Index extra = covariance_.rows() - kNavigationSize;
-  const MatX A = sensor_pose.jacobian.leftCols(6);
-  const MatX B = sensor_pose.jacobian.rightCols(extra);
   MatX transform = MatX::Identity(covariance_.rows(), covariance_.cols());
-  transform.topRightCorner(6, extra) = -solve_positive(A.transpose() * A, A.transpose() * B);
+  transform.topRightCorner(6, extra) = -as_imu_pose(sensor_pose, sensor_pose.jacobian.rightCols(extra));
   // Velocity and gravity are given along the world's axes, so they turn with it.
   const MatX turn = transform.topRightCorner(3, extra);
   const auto rows_of = [&](BlockId id) {

@@ -21,7 +21,7 @@ class MergedPlanes final : public voxels::VoxelMap {
   void declare(Declaration& declaration) override {
     VoxelMap::declare(declaration);
     declaration.parameter("max_thickness", max_thickness_, "Points whose σ along the normal passes this are no plane.")
-        .in("m")
+        .in("voxel edges")
         .between(0.001, 10);
     declaration
         .parameter("tolerance", tolerance_,
@@ -84,7 +84,7 @@ class MergedPlanes final : public voxels::VoxelMap {
     return {storage.data(), count};
   }
 
-  bool is_thick(const Shape& shape) const { return shape.thickness() > max_thickness_ * max_thickness_; }
+  bool is_thick(const Shape& shape) const { return shape.thickness() > std::pow(max_thickness_ * resolution(), 2); }
 
   /// Whether a neighbour's points lie in `seed`, as far as its thickness and the error of its normal can tell.
   bool continues(const Plane& seed, const Neighbour& other) const {
@@ -94,7 +94,7 @@ class MergedPlanes final : public voxels::VoxelMap {
     return other.moments->mean_square_distance(seed.normal, seed.normal.dot(centre)) < tolerance_ * expected;
   }
 
-  double max_thickness_ = 0.035;
+  double max_thickness_ = 0.07;
   double tolerance_ = 3;
   double seed_ = 10;
   double admit_ = 5;

@@ -29,7 +29,7 @@ class PointToPlane final : public Measurement, public ScanFit {
         .between(0.01, 10);
     declaration
         .parameter("target_leaves", target_leaves_,
-                   "Lets the leaf size follow the scene, from half to eight times `leaf_size`, so that a scan keeps "
+                   "Lets the leaf size follow the scene, from half to four times `leaf_size`, so that a scan keeps "
                    "about this many points; 0 for a fixed size.")
         .between(0, 1'000'000);
     declaration.parameter("max_points", max_points_, "A frame with more returns is first sampled down to this many.")
@@ -130,7 +130,7 @@ class PointToPlane final : public Measurement, public ScanFit {
     if (target_leaves_ == 0) return;
     // Leaves cover surfaces, so their number goes with the inverse square of their size.
     const double excess = static_cast<double>(filter_.leaves().size()) / target_leaves_;
-    current_leaf_size_ = std::clamp(current_leaf_size_ * std::pow(excess, pace / 2), leaf_size_ / 2, 8 * leaf_size_);
+    current_leaf_size_ = std::clamp(current_leaf_size_ * std::pow(excess, pace / 2), leaf_size_ / 2, 4 * leaf_size_);
   }
 
   /// About how far a typical point moves between two placements.
