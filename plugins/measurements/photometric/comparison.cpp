@@ -78,14 +78,16 @@ void Comparer::match(const Reference& reference, const Pose& T_reference_current
     if (!sight) continue;
     const double range = sight->ray.norm();
     if (range <= settings_->anchors.min_range || -kept.normal.dot(sight->ray) <= min_cosine * range) continue;
-    if ((sight->pixel - kept.sight.pixel).norm() < settings_->min_parallax) continue;
+    const Eigen::Matrix<float, 2, 6> jacobian = sight->pose_jacobian().cast<float>();
+    const vision::Mat2f prior_spread = jacobian * (pose_spread * jacobian.transpose());
+    // The prior's spread counts as parallax, or the camera would stay off just when nothing else knows the motion.
+    const double parallax2 = (sight->pixel - kept.sight.pixel).squaredNorm() + prior_spread.trace();
+    if (parallax2 < settings_->min_parallax * settings_->min_parallax) continue;
 
     const Mat2 warp = settings_->warp ? vision::plane_warp(kept.sight, *sight, kept.normal) : Mat2::Identity();
     const auto patch = cutter_->cut(sight->pixel, level, warp.cast<float>());
     if (!patch) continue;
-    const Eigen::Matrix<float, 2, 6> jacobian = sight->pose_jacobian().cast<float>();
-    matches_.push_back(
-        {i, jacobian, anchor_spread(kept.sight.ray, *sight), jacobian * (pose_spread * jacobian.transpose())});
+    matches_.push_back({i, jacobian, anchor_spread(kept.sight.ray, *sight), prior_spread});
     pairs_.push_back({kept.taps[level], patch->value, patch->dx, patch->dy, kept.sight.pixel.cast<float>(),
                       sight->pixel.cast<float>(), kept.texture});
   }

@@ -21,6 +21,8 @@ void declare_anchors(Declaration& d, vision::AnchorOptions& anchors) {
   d.parameter("max_view_angle", anchors.max_view_angle, "The widest angle between a ray and its surface's normal.")
       .in("rad")
       .between(0, 1.55);
+  d.parameter("needs_plane", anchors.needs_plane,
+              "Drops a point with no plane, rather than take it to face the camera.");
   d.parameter("onto_plane", anchors.onto_plane, "Moves each anchor along its ray onto the map's plane.");
 }
 

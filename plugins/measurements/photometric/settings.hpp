@@ -12,7 +12,7 @@ inline constexpr int kMaxLevels = 4;
 
 struct Settings {
   // Which points enter the window: SA-LIVO VI-B and VI-E.
-  vision::AnchorOptions anchors;
+  vision::AnchorOptions anchors{.needs_plane = false};
   double min_gradient = 2;
   int max_observations = 120;
   int window = 5;
@@ -25,15 +25,15 @@ struct Settings {
   std::string residual = "mean";
   bool warp = false;
   int levels = 1;
-  double grey_noise = 4;
+  double grey_noise = 1;
   double range_noise = 0.02;
-  double bearing_noise = 0.001;
+  double bearing_noise = 0.0003;
 
   // The gates: VI-G.
-  double min_parallax = 1;
+  double min_parallax = 0.3;
   double max_rms = 30;
   double min_correlation = 0.3;
-  double chi2_gate = 6.63;
+  double chi2_gate = 200;
 
   // The quality factor: VI-F.
   double good_rms = 12;

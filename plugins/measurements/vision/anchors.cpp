@@ -86,15 +86,17 @@ bool AnchorSelector::is_continuous(const Return& winner) const {
   return true;
 }
 
-bool AnchorSelector::rest_on(const Plane& plane, const Vec3& viewpoint, Anchor& anchor) const {
+bool AnchorSelector::rest_on(const Plane* plane, const Vec3& viewpoint, Anchor& anchor) const {
   const Vec3 direction = (anchor.position - viewpoint).normalized();
-  const double cosine = plane.normal.cast<double>().dot(direction);
-  const double distance = plane.distance(anchor.position);
-  if (std::abs(cosine) <= std::cos(options_.max_view_angle) || std::abs(distance) > options_.max_plane_distance) {
-    return false;
+  if (plane == nullptr || std::abs(plane->distance(anchor.position)) > options_.max_plane_distance) {
+    anchor.plane.centre = anchor.position;
+    anchor.plane.normal = -direction.cast<float>();
+    return !options_.needs_plane;
   }
-  if (options_.onto_plane) anchor.position -= distance / cosine * direction;
-  anchor.plane = plane;
+  const double cosine = plane->normal.cast<double>().dot(direction);
+  if (std::abs(cosine) <= std::cos(options_.max_view_angle)) return false;
+  if (options_.onto_plane) anchor.position -= plane->distance(anchor.position) / cosine * direction;
+  anchor.plane = *plane;
   return true;
 }
 
@@ -106,7 +108,7 @@ void AnchorSelector::attach_planes(const Vec3& viewpoint, PlaneMap& map) {
 
   std::size_t kept = 0;
   for (std::size_t i = 0; i < anchors_.size(); ++i) {
-    if (planes_[i] != nullptr && rest_on(*planes_[i], viewpoint, anchors_[i])) anchors_[kept++] = anchors_[i];
+    if (rest_on(planes_[i], viewpoint, anchors_[i])) anchors_[kept++] = anchors_[i];
   }
   anchors_.resize(kept);
 }

@@ -15,7 +15,7 @@ struct Anchor {
   Vec3 position;  ///< In the world.
   Vec2 pixel;
   float score = 0;
-  Plane plane;  ///< The map's plane under it.
+  Plane plane;  ///< The map's plane under it, or else one that faces the camera and has a count of zero.
 };
 
 struct AnchorOptions {
@@ -28,6 +28,7 @@ struct AnchorOptions {
   double max_depth_step = 0.5;      ///< …whose range differs from its own by more than this, m.
   double max_view_angle = 1.396;    ///< Between the ray and the plane's normal, rad.
   double max_plane_distance = 0.1;  ///< Between the return and its plane, m.
+  bool needs_plane = true;          ///< Drops a return under which the map has no plane.
   bool onto_plane = false;          ///< Moves the anchor along its ray onto the plane, which removes the range's noise.
 };
 
@@ -67,7 +68,7 @@ class AnchorSelector {
   Cell& cell_of(const Vec2f& pixel);
   void project_scan(const Pose& T_world_camera, const Score& score);
   bool is_continuous(const Return& winner) const;
-  bool rest_on(const Plane& plane, const Vec3& viewpoint, Anchor& anchor) const;
+  bool rest_on(const Plane* plane, const Vec3& viewpoint, Anchor& anchor) const;
   void attach_planes(const Vec3& viewpoint, PlaneMap& map);
 
   const Camera* camera_;
