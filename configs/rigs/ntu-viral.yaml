@@ -13,7 +13,7 @@ sensors:
       - [0, 1, 0, 0]
       - [0, 0, 1, 0.055]
       - [0, 0, 0, 1]
-    time_offset: 0.1  # A scan is stamped at its end, while its point times count from its start.
+    hints: {stamp: end}  # A scan is stamped at its end, while its point times count from its start.
   camera:
     type: camera
     topic: /left/image_raw

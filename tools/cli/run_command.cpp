@@ -30,6 +30,7 @@ int run_recording(const std::vector<std::string>& arguments) {
       .option("dropout", "FRACTION", &request.dropout, "drop this share of the LiDAR's points at random")
       .option("seed", "N", &request.seed, "which points --dropout drops")
       .flag("map", &map, "also write the point cloud map.ply")
+      .flag("no-rig-check", &request.skip_rig_check, "run even if the data contradict the rig")
       .flag("force", &request.force, "replace the results of an earlier run in DIR");
   if (!options.parse(arguments)) return kDone;
   if (map) request.overlays.insert(request.overlays.begin(), "map");

@@ -8,15 +8,17 @@
 
 #include "plait/message_queue.hpp"
 #include "plait/source.hpp"
+#include "tools/rig_check/watch.hpp"
 #include "tools/run/run.hpp"
 
 namespace plait::run {
 
 /// Takes a source's messages, in their order, and drops the request's share of LiDAR points. With `ahead`, a thread
-/// reads while the caller estimates. Nothing else may use the source while a Reader lives.
+/// reads while the caller estimates. Nothing else may use the source or the watch while a Reader lives.
 class Reader {
  public:
-  Reader(Source& source, const Request& request, bool ahead);
+  /// Unless the request says otherwise, `watch` sees each message, and a fault that it finds ends the reading.
+  Reader(Source& source, rig_check::Watch& watch, const Request& request, bool ahead);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
   ~Reader();
@@ -31,6 +33,7 @@ class Reader {
   void read_ahead();
 
   Source* source_;
+  rig_check::Watch* watch_;
   double dropout_;
   std::mt19937_64 random_;
 

@@ -27,6 +27,7 @@ std::vector<std::string> to_arguments(const Request& request) {
   if (request.dropout != 0) add("dropout", request.dropout);
   if (request.seed != 0) add("seed", request.seed);
   if (request.force) arguments.emplace_back("--force");
+  if (request.skip_rig_check) arguments.emplace_back("--no-rig-check");
   add("out", request.out.string());
   return arguments;
 }

@@ -88,9 +88,9 @@ class FirstFailure {
   std::string message_;
 };
 
-void feed(Source& source, Odometry& odometry, const Request& request) {
+void feed(Source& source, rig_check::Watch& watch, Odometry& odometry, const Request& request) {
   ProgressBar bar(request.label);
-  Reader reader(source, request, thread_limit() > 1);
+  Reader reader(source, watch, request, thread_limit() > 1);
   while (!Interrupt::requested()) {
     std::optional<Message> message = reader.next();
     if (!message) break;
@@ -164,12 +164,14 @@ Summary execute(const Request& request) {
 
   FirstFailure failure;
   Outcome outcome;
-  failure.attempt([&] { feed(*plan.source, odometry, request); });
+  rig_check::Watch watch(plan.rig);
+  failure.attempt([&] { feed(*plan.source, watch, odometry, request); });
   failure.attempt([&] { outcome = odometry.finish(); });
   failure.attempt([&] { log->close(outcome.correction); });
   failure.attempt([&] { write_extras(*plan.source, outcome, request.out); });
 
   Summary summary = summarise(plan, outcome, *log);
+  for (const std::string& note : watch.notes()) summary.notes.push_back(note);
   summary.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   const Provenance provenance{request, plan.outline, plan.source->identity().plugin, outcome.correction,
                               failure.message()};

@@ -25,6 +25,7 @@ struct Request {
   int seed = 0;        ///< Of the dropout.
   std::filesystem::path out;
   bool force = false;
+  bool skip_rig_check = false;
   std::string label;  ///< The progress bar's. With none, or with no terminal, there is no bar.
 };
 

@@ -1,0 +1,2 @@
+plait_add_test(rigs LIBRARIES plait_rig_import plait_test_support)
+add_dependencies(test_rigs plait_cli plait_plugins)

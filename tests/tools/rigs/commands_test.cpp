@@ -1,0 +1,117 @@
+// From a bag to a trajectory, through the command.
+#include <gmock/gmock.h>
+#include <png.h>
+
+#include "plait/rig_file.hpp"
+#include "plait/testkit/scratch.hpp"
+#include "plait/testkit/trial.hpp"
+#include "tests/support/message_writer.hpp"
+#include "tools/inspect/overlay.hpp"
+
+namespace plait {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testkit::CommandResult;
+using testkit::run_plait;
+
+/// A short walk as a ROS 1 bag with no TF, whose IMU reports g.
+struct Walk {
+  Walk() {
+    testkit::Scenario scenario = testkit::scenario_of("room");
+    scenario.duration = 7;
+    scenario.sway = 2;
+    scenario.imu.in_g = true;
+    scenario.lidars[0].points = 4800;
+    scenario.lidars[0].T_body_sensor.R = exp_so3({0, 0.2, 0.7});
+    scenario.cameras[0].width = 160;
+    scenario.cameras[0].height = 120;
+    const testkit::Simulation simulation(scenario);
+    rig = simulation.rig();
+    for (Sensor& sensor : rig.sensors) sensor.topic = "/" + sensor.name;
+    using test_support::Ros;
+    bag = scratch.write("walk.bag", ros1_bag(stored(Ros::k1, rig, record(simulation))));
+  }
+
+  std::string write(const Rig& changed) const { return scratch.write("rig.yaml", rig_to_yaml(changed)); }
+  CommandResult inspect(const Rig& changed) const {
+    return run_plait({"inspect", bag, "--rig", write(changed), "--out", scratch / "pictures"});
+  }
+
+  testkit::Scratch scratch;
+  Rig rig;
+  std::string bag;
+};
+
+TEST(Commands, DraftAndInspectARig) {
+  const Walk walk;
+  const CommandResult survey = run_plait({"inspect", walk.bag});
+  EXPECT_EQ(survey.status, 0);
+  EXPECT_THAT(survey.output, AllOf(HasSubstr("200.0"), HasSubstr("160x120 pixels"), HasSubstr("taken to be in g"),
+                                   HasSubstr("overlap for 6."), HasSubstr("does not describe its rig")));
+
+  const std::string draft = walk.scratch / "draft.yaml";
+  EXPECT_THAT(run_plait({"rig", walk.bag, "--out", draft}).output, HasSubstr("fill in: lidar.T_imu_sensor, camera."));
+  EXPECT_THAT(testkit::read_file(draft), AllOf(HasSubstr("topic: /lidar"), HasSubstr("resolution: [160, 120]")));
+  EXPECT_EQ(run_plait({"rig", walk.bag, "--out", draft}).status, 2);
+  const CommandResult refused = run_plait({"run", walk.bag, "--rig", draft, "--out", walk.scratch / "run"});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.output, HasSubstr("placeholder"));
+
+  // A calibration made on another robot's topics takes this recording's.
+  Rig elsewhere = walk.rig;
+  elsewhere.sensors[1].topic = "/velodyne_points";
+  EXPECT_THAT(run_plait({"rig", walk.bag, walk.write(elsewhere), "--out", draft, "--force"}).output,
+              HasSubstr("/lidar is taken instead"));
+  const CommandResult checked = walk.inspect(load_rig(draft));
+  EXPECT_EQ(checked.status, 0);
+  EXPECT_THAT(checked.output, AllOf(HasSubstr("[ok] lidar"), HasSubstr("[ok] camera")));
+  EXPECT_TRUE(std::filesystem::exists(walk.scratch / "pictures/inspect-lidar-on-camera.png"));
+}
+
+TEST(Commands, NameEveryFaultAndRefuseTheRun) {
+  const Walk walk;
+  Rig wrong = walk.rig;
+  wrong.sensors[1].T_imu_sensor = wrong.sensors[1].T_imu_sensor.inverse();
+  wrong.sensors[2].recorded_camera = Camera({.width = 320, .height = 240, .intrinsics = {200, 200, 159.5, 119.5}});
+  const CommandResult inspected = walk.inspect(wrong);
+  EXPECT_EQ(inspected.status, 2);
+  EXPECT_THAT(inspected.output, AllOf(HasSubstr("[FAULT] lidar: Its T_imu_sensor is inverted"),
+                                      HasSubstr("intrinsics: [100.000, 100.000, 79.500, 59.500]")));
+
+  const auto run = [&](const std::string& option) {
+    return run_plait({"run", walk.bag, "--rig", walk.write(wrong), "--pipeline", "lio", "--force", "--out",
+                      walk.scratch / "run", option});
+  };
+  const CommandResult refused = run("--threads=1");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.output, HasSubstr("inverted"));
+  EXPECT_EQ(run("--threads=2").output, refused.output);
+  EXPECT_NE(run("--no-rig-check").status, 2);
+}
+
+TEST(Overlay, DrawsNearPointsRedAndFarOnesBlueWhereTheyFall) {
+  Sensor lidar;
+  lidar.T_imu_sensor.p = {1, 0, 0};
+  Sensor camera;
+  camera.index = 1;
+  camera.camera = Camera({.width = 1000, .height = 100, .intrinsics = {100, 100, 500, 50}});
+  inspect::Overlay overlay(lidar, camera);
+  overlay.see({1, std::make_shared<const Image>(Image{0, 1000, 100, std::vector<std::uint8_t>(100'000, 77), {}})});
+  EXPECT_FALSE(overlay.ready());
+  overlay.see({0, std::make_shared<const Scan>(Scan{0, {{{0, 0, 2}}, {{-11, 1, 10}}}})});
+
+  const std::string bytes = overlay.png();
+  png_image png{};
+  png.version = PNG_IMAGE_VERSION;
+  ASSERT_NE(png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()), 0);
+  std::vector<std::array<std::uint8_t, 3>> pixels(std::size_t{png.width} * png.height);
+  ASSERT_NE(png_image_finish_read(&png, nullptr, pixels.data(), 0, nullptr), 0);
+  EXPECT_THAT(pixels.at(50 * 1000 + 550), testing::ElementsAre(255, 0, 0));
+  EXPECT_THAT(pixels.at(60 * 1000 + 400), testing::ElementsAre(0, testing::Lt(10), 255));
+  EXPECT_THAT(pixels.at(50 * 1000 + 500), testing::Each(77));
+}
+
+}  // namespace
+}  // namespace plait

@@ -1,0 +1,186 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "plait/error.hpp"
+#include "plait/rig_file.hpp"
+#include "plait/testkit/scratch.hpp"
+#include "tools/rig_import/import.hpp"
+
+namespace plait::rig_import {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+// In each of these the camera sits 0.1 m ahead of the IMU and looks along its x, and the LiDAR sits 0.2 m above it,
+// turned a quarter to the left.
+constexpr std::string_view kLens = R"(
+  camera_model: pinhole
+  intrinsics: [400, 401, 320, 240]
+  resolution: [640, 480]
+  distortion_model: equidistant
+  distortion_coeffs: [0.1, 0.02, 0.003, 0.0004]
+)";
+constexpr std::string_view kCamImu = R"(  rostopic: /front/image
+  T_cam_imu: [[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, -0.1], [0, 0, 0, 1]]
+  timeshift_cam_imu: 0.008
+)";
+constexpr std::string_view kFastLio = R"(common:
+  lid_topic: "/points"
+  imu_topic: "/imu"
+  time_offset_lidar_to_imu: 0.03
+mapping:
+  extrinsic_T: [0, 0, 0.2]
+  extrinsic_R: [0, -1, 0,
+                1, 0, 0,
+                0, 0, 1]
+)";
+constexpr std::string_view kFastLivo = R"(/**:
+  ros__parameters:
+    common: {img_topic: /front/image, lid_topic: /points, imu_topic: /imu, img_en: 1}
+    extrin_calib:
+      extrinsic_T: [0, 0, 0.2]
+      extrinsic_R: [0., -1., 0., 1., 0., 0., 0., 0., 1.]
+      Rcl: [-1, 0, 0, 0, 0, -1, 0, -1, 0]
+      Pcl: [0, -0.2, -0.1]
+    time_offset: {imu_time_offset: 0.0, img_time_offset: 0.1, lidar_time_offset: -0.05}
+)";
+constexpr std::string_view kFastLivoCamera = R"(cam_model: Pinhole
+cam_width: 1280
+cam_height: 1024
+scale: 0.5
+cam_fx: 1000
+cam_fy: 1001
+cam_cx: 640
+cam_cy: 512
+cam_d0: -0.1
+cam_d1: 0.02
+cam_d2: 0.003
+cam_d3: 0.0004
+)";
+
+std::string camchain() { return fmt::format("cam0:{}{}", kLens, kCamImu); }
+
+RigText import_files(const std::vector<std::string>& files) { return write_draft(import_rig(files), files); }
+
+RigText import_texts(const std::vector<std::string>& texts) {
+  const testkit::Scratch scratch;
+  std::vector<std::string> files;
+  files.reserve(texts.size());
+  for (const std::string& text : texts) files.push_back(scratch.write(fmt::format("{}.yaml", files.size()), text));
+  return import_files(files);
+}
+
+Rig rig_of(const RigText& text) { return read_rig(Yaml::parse(text.yaml, "rig.yaml")); }
+
+void expect_mountings(const Rig& rig) {
+  const Pose& T_imu_camera = rig.of_type(kCamera).at(0)->T_imu_sensor;
+  EXPECT_LT((T_imu_camera * Vec3(0.3, 0.4, 1) - Vec3(1.1, -0.3, -0.4)).norm(), 1e-9);
+  EXPECT_LT((rig.find("lidar")->T_imu_sensor * Vec3(1, 0, 0) - Vec3(0, 1, 0.2)).norm(), 1e-9);
+}
+
+TEST(RigImport, JoinsKalibrWithFastLio) {
+  const std::string imu =
+      "rostopic: /imu\ngyroscope_noise_density: 0.01\ngyroscope_random_walk: 0.001\n"
+      "accelerometer_noise_density: 0.1\naccelerometer_random_walk: 0.002\n";
+  const Rig rig = rig_of(import_texts({camchain(), imu, std::string(kFastLio)}));
+  ASSERT_EQ(rig.sensors.size(), 3U);
+  expect_mountings(rig);
+  EXPECT_EQ(rig.imu().noise.accelerometer_random_walk, 0.002);
+  const Sensor& camera = *rig.find("cam0");
+  EXPECT_EQ(camera.time_offset, -0.008);
+  EXPECT_EQ(camera.camera.value().calibration().model, Camera::Model::kEquidistant);
+  EXPECT_THAT(camera.camera.value().calibration().distortion, ElementsAre(0.1, 0.02, 0.003, 0.0004, 0));
+  EXPECT_EQ(rig.find("lidar")->time_offset, -0.03);
+}
+
+TEST(RigImport, ReadsFastLivoFilesInEitherOrder) {
+  const std::string main(kFastLivo);
+  const std::string lens(kFastLivoCamera);
+  for (const Rig& rig : {rig_of(import_texts({main, lens})), rig_of(import_texts({lens, main}))}) {
+    ASSERT_EQ(rig.sensors.size(), 3U);
+    expect_mountings(rig);
+    const Sensor& camera = *rig.find("camera");
+    EXPECT_EQ(camera.topic, "/front/image");
+    EXPECT_EQ(camera.time_offset, -0.1);
+    EXPECT_EQ(rig.find("lidar")->time_offset, 0.05);
+    EXPECT_EQ(camera.recorded_camera.value().width(), 1280);
+    EXPECT_EQ(camera.camera.value().focal_length(), 500);
+  }
+}
+
+TEST(RigImport, LeavesPlaceholdersThatDoNotLoad) {
+  const RigText text = import_texts({camchain()});
+  EXPECT_THAT(text.missing, ElementsAre("imu.topic", "lidar.topic", "lidar.T_imu_sensor"));
+  EXPECT_THAT([&] { rig_of(text); }, ThrowsMessage<InputError>(HasSubstr("placeholder")));
+  EXPECT_THAT(
+      import_texts({std::string(kFastLivo)}).missing,
+      ElementsAre("camera.resolution", "camera.intrinsics", "camera.distortion_model", "camera.distortion_coeffs"));
+}
+
+TEST(RigImport, FollowsAStereoChainFromACameraThatIsPlacedElsewhere) {
+  const std::string chain = fmt::format(
+      "cam0:{0}  rostopic: /front/image\ncam1:{0}  rostopic: /right/image\n"
+      "  T_cn_cnm1: [[1, 0, 0, -0.05], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]\n",
+      kLens);
+  const Rig rig = rig_of(import_texts({chain, std::string(kFastLivo)}));
+  EXPECT_LT((rig.find("cam1")->T_imu_sensor.p - Vec3(0.1, -0.05, 0)).norm(), 1e-9);
+}
+
+TEST(RigImport, OverridesPartOfAShippedRig) {
+  const testkit::Scratch scratch;
+  const std::string file =
+      scratch.write("c.yaml", fmt::format("cam0:{}  rostopic: /alphasense_driver_ros/cam0\n", kLens));
+  const Rig rig = rig_of(import_files({"newer-college", file}));
+  ASSERT_EQ(rig.sensors.size(), 3U);
+  EXPECT_EQ(rig.sensors[2].topic, "/alphasense_driver_ros/cam0/compressed");
+  EXPECT_EQ(rig.sensors[2].camera.value().focal_length(), 400);
+  EXPECT_EQ(rig.sensors[2].time_offset, -0.0018);
+}
+
+TEST(RigImport, NamesWhatItCannotTake) {
+  const auto expect_refusal = [](std::string text, std::string_view from, std::string_view to, const char* words) {
+    text.replace(text.find(from), from.size(), to);
+    EXPECT_THAT([&] { import_texts({text}); }, ThrowsMessage<InputError>(HasSubstr(words)));
+  };
+  expect_refusal(camchain(), "pinhole", "omni", "0.yaml:2: Plait has no `omni` camera");
+  expect_refusal(camchain(), "cam0", "lens", "no calibration that Plait knows");
+  expect_refusal(std::string(kFastLio), "0, -1", "0, 1", "0.yaml:7: `extrinsic_R` is a reflection");
+  expect_refusal(std::string(kFastLio), "extrinsic_T", "extrinsic_t", "extrinsic_T");
+  expect_refusal(std::string(kFastLivoCamera), "cam_cx: 640", "cam_cx: 6400", "centre inside");
+}
+
+TEST(RigImport, ReadsThePublicKalibrDialects) {
+  const char* const shared = std::getenv("PLAIT_SHARED");
+  if (shared == nullptr) GTEST_SKIP() << "PLAIT_SHARED is not set";
+  const auto camera_of = [&](const std::string& file) {
+    return import_rig({fmt::format("{}/data/formats/kalibr/{}", shared, file)}).sensors.at(2).sensor;
+  };
+  // Two calibrations of one camera, stored in opposite directions.
+  const Pose openvins = camera_of("openvins_euroc/kalibr_imucam_chain.yaml").T_imu_sensor;
+  const Pose voxblox = camera_of("voxblox_euroc/euroc_camchain.yaml").T_imu_sensor;
+  EXPECT_LT(boxminus(openvins, voxblox).norm(), 0.02);
+  EXPECT_NEAR(camera_of("d435i_imu/camchain-imucam-dynamic.yaml").time_offset, -0.00842, 1e-5);
+}
+
+TEST(ShippedRigs, PutEachCameraUprightBesideItsLidar) {
+  // Each LiDAR stands upright, so an image's y axis points down its z. The vector is the camera's line of sight.
+  const std::map<std::string, Vec3> forward{{"fast-livo2", Vec3::UnitX()},
+                                            {"hilti22", -Vec3::UnitY()},
+                                            {"newer-college", Vec3::UnitX()},
+                                            {"ntu-viral", Vec3::UnitX()},
+                                            {"oxford-spires", -Vec3::UnitX()}};
+  for (const auto& [name, sight] : forward) {
+    const Rig rig = load_rig(name);
+    const Pose T_lidar_camera = rig.find("lidar")->T_imu_sensor.inverse() * rig.find("camera")->T_imu_sensor;
+    EXPECT_GT(T_lidar_camera.R.col(2).dot(sight), 0.999) << name;
+    EXPECT_GT(T_lidar_camera.R(2, 1) * (name == "ntu-viral" ? 1 : -1), 0.999) << name;  // NTU's frames have z down.
+    EXPECT_LT(T_lidar_camera.p.norm(), 0.15) << name;
+  }
+}
+
+}  // namespace
+}  // namespace plait::rig_import

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+
+#include "plait/messages.hpp"
+#include "plait/rig.hpp"
+
+namespace plait::inspect {
+
+/// Draws a LiDAR's points over a camera's image. It makes up for no motion, so it picks the stillest moment it sees.
+class Overlay {
+ public:
+  /// The sensors outlive it.
+  Overlay(const Sensor& lidar, const Sensor& camera) : lidar_(&lidar), camera_(&camera) {}
+
+  void see(const Message& message);
+
+  /// Whether it has seen a scan and an image of the same time.
+  bool ready() const { return scan_ != nullptr; }
+  /// A PNG file's bytes. Points run from red when near to blue when far.
+  std::string png() const;
+
+ private:
+  void consider(const std::shared_ptr<const Scan>& scan);
+
+  const Sensor* lidar_;
+  const Sensor* camera_;
+  std::deque<std::shared_ptr<const Image>> recent_images_;
+  Vec3 rate_ = Vec3::Zero();  ///< The gyroscope's, smoothed.
+  double least_rate_ = 0;
+  std::shared_ptr<const Scan> scan_;
+  std::shared_ptr<const Image> image_;
+};
+
+}  // namespace plait::inspect

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "tools/rig_check/finding.hpp"
+#include "tools/rig_check/gyro_fit.hpp"
+
+namespace plait::rig_check {
+
+/// Measures a burst from the rig's prediction and, where that is far off, without the gyroscope too.
+Turn measure_turn(Burst burst, const Sensor& lidar);
+
+struct LidarVerdict {
+  Finding finding;
+  bool settled = false;  ///< More turning would not change it.
+};
+
+/// Holds a LiDAR's rotation against the gyroscope's. It finds a fault only where another rig explains the data well,
+/// and far better than this one. It may measure the turns again.
+LidarVerdict check_lidar(std::span<Turn> turns, const Sensor& lidar, const Sensor& imu);
+
+}  // namespace plait::rig_check

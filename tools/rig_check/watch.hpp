@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "plait/messages.hpp"
+#include "tools/rig_check/finding.hpp"
+
+namespace plait::rig_check {
+
+/// Checks a rig against the messages as they stream past, until the rig has turned enough; after that it costs nothing.
+/// Its findings depend on the messages and their order alone.
+class Watch {
+ public:
+  /// `rig` outlives it.
+  explicit Watch(const Rig& rig);
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch();
+
+  /// Takes a message as a source yields it.
+  void see(const Message& message);
+  /// Judges what is still open by the messages that there were.
+  void finish();
+  /// Whether every LiDAR that has sent a scan has its verdict.
+  bool done() const;
+
+  const std::vector<Finding>& findings() const { return findings_; }
+  /// Throws an InputError that names each fault so far, and its fix.
+  void refuse_faults() const;
+  /// What a run that goes ahead should tell its user.
+  std::vector<std::string> notes() const;
+
+ private:
+  struct Lidar;
+  struct Imu;
+
+  void advance(Lidar& lidar, bool ended);
+  void conclude(Lidar& lidar, Finding finding);
+
+  const Rig* rig_;
+  std::unique_ptr<Imu> imu_;
+  std::vector<Lidar> lidars_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace plait::rig_check

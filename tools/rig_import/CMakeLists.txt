@@ -1,0 +1,2 @@
+plait_add_shared_code(plait_rig_import LIBRARIES plait_inspect)
+set_property(GLOBAL APPEND PROPERTY PLAIT_COMMAND_LIBRARIES plait_rig_import)

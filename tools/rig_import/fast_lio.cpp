@@ -1,0 +1,109 @@
+// The configuration and camera files of FAST-LIO and FAST-LIVO2. Their ROS 2 ports keep the same keys deeper down.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "plait/rig_file.hpp"
+#include "tools/rig_import/import.hpp"
+
+namespace plait::rig_import {
+namespace {
+
+/// The first map at any depth that has the key.
+const Yaml* map_with(const Yaml& value, std::string_view key) {
+  if (!value.is_map()) return nullptr;
+  if (value.find(key) != nullptr) return &value;
+  for (const Yaml& entry : value.entries()) {
+    if (const Yaml* found = map_with(entry, key)) return found;
+  }
+  return nullptr;
+}
+
+const Yaml* find_anywhere(const Yaml& document, std::string_view key) {
+  const Yaml* const map = map_with(document, key);
+  return map == nullptr ? nullptr : map->find(key);
+}
+
+double number_or_zero(const Yaml& document, std::string_view key) {
+  const Yaml* const value = find_anywhere(document, key);
+  return value == nullptr ? 0 : value->number();
+}
+
+std::string text_or_empty(const Yaml& document, std::string_view key) {
+  const Yaml* const value = find_anywhere(document, key);
+  return value == nullptr ? "" : value->text();
+}
+
+std::optional<Pose> find_pose(const Yaml& document, std::string_view rotation, std::string_view translation) {
+  const Yaml* map = map_with(document, rotation);
+  if (map == nullptr) map = map_with(document, translation);
+  if (map == nullptr) return std::nullopt;
+  return Pose{read_rotation(map->at(rotation)), read_vector(map->at(translation))};
+}
+
+/// Both systems take their IMU offset from the IMU's stamps; FAST-LIVO2 adds its other two to their sensors' stamps.
+void set_fast_lio_offset(const Yaml& document, std::string_view key, const std::string& file, DraftSensor& sensor) {
+  const double imu = number_or_zero(document, "imu_time_offset") + number_or_zero(document, "time_offset_lidar_to_imu");
+  const double offset = -(number_or_zero(document, key) + imu);
+  if (offset != 0) sensor.set_time_offset(offset, fmt::format("From the time offsets in {}.", file));
+}
+
+Camera::Calibration read_fast_livo_lens(const Yaml& entry) {
+  Camera::Calibration calibration{.width = entry.at("cam_width").integer(),
+                                  .height = entry.at("cam_height").integer(),
+                                  .intrinsics = {entry.at("cam_fx").number(), entry.at("cam_fy").number(),
+                                                 entry.at("cam_cx").number(), entry.at("cam_cy").number()}};
+  const Yaml& model = entry.at("cam_model");
+  const bool fisheye = model.text() == "EquidistantCamera";
+  if (!fisheye && model.text() != "Pinhole") {
+    model.fail(fmt::format("Plait has no `{}` camera; it has Pinhole and EquidistantCamera", model.text()));
+  }
+  if (fisheye) calibration.model = Camera::Model::kEquidistant;
+  for (std::size_t i = 0; i < 4; ++i) {
+    calibration.distortion.at(i) = entry.at(fisheye ? fmt::format("k{}", i + 1) : fmt::format("cam_d{}", i)).number();
+  }
+  if (!fisheye) calibration.distortion[4] = number_or_zero(entry, "cam_d4");
+  return calibration;
+}
+
+void add_fast_livo_camera(const Yaml& document, const std::string& file, const std::optional<Pose>& T_imu_lidar,
+                          Draft& draft) {
+  const Yaml* const lens = map_with(document, "cam_fx");
+  const Yaml* const topic = find_anywhere(document, "img_topic");
+  if ((lens == nullptr && topic == nullptr) || text_or_empty(document, "img_en") == "0") return;
+  DraftSensor& camera = draft.add({"camera", kCamera, text_or_empty(document, "img_topic")});
+  if (topic != nullptr) set_fast_lio_offset(document, "img_time_offset", file, camera);
+  if (const std::optional<Pose> T_camera_lidar = find_pose(document, "Rcl", "Pcl"); T_camera_lidar && T_imu_lidar) {
+    camera.set_mounting(*T_imu_lidar * T_camera_lidar->inverse(),
+                        fmt::format("From {}: the LiDAR's mounting times the inverse of Rcl and Pcl.", file));
+  }
+  if (lens == nullptr) return;
+  camera.set_camera(read_fast_livo_lens(*lens), fmt::format("From {}.", file));
+  const double scale = number_or_zero(*lens, "scale");
+  if (scale >= 1.0 / 16 && scale < 1) camera.sensor.shrink = static_cast<int>(std::lround(1 / scale));
+}
+
+}  // namespace
+
+std::optional<Draft> read_fast_lio(const Yaml& document, const std::string& file) {
+  Draft draft;
+  const std::optional<Pose> T_imu_lidar = find_pose(document, "extrinsic_R", "extrinsic_T");
+  if (T_imu_lidar || find_anywhere(document, "lid_topic") != nullptr) {
+    draft.add({"imu", kImu, text_or_empty(document, "imu_topic")});
+    DraftSensor& lidar = draft.add({"lidar", kLidar, text_or_empty(document, "lid_topic")});
+    if (T_imu_lidar) lidar.set_mounting(*T_imu_lidar, fmt::format("From {}: extrinsic_R and extrinsic_T.", file));
+    set_fast_lio_offset(document, "lidar_time_offset", file, lidar);
+  }
+  add_fast_livo_camera(document, file, T_imu_lidar, draft);
+  if (draft.sensors.empty()) return std::nullopt;
+
+  for (const char* key : {"exposure_time_init", "delta_time"}) {
+    if (number_or_zero(document, key) != 0) draft.notes.push_back(fmt::format("`{}` in {} is not used.", key, file));
+  }
+  if (const Yaml* sync = find_anywhere(document, "time_sync_en"); sync != nullptr && sync->boolean()) {
+    draft.notes.emplace_back("`time_sync_en` has no counterpart: `plait inspect` measures the time_offset to set.");
+  }
+  return draft;
+}
+
+}  // namespace plait::rig_import

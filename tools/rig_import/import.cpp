@@ -1,0 +1,74 @@
+#include "tools/rig_import/import.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "plait/error.hpp"
+#include "plait/installation.hpp"
+#include "plait/pipeline.hpp"
+#include "plait/rig_file.hpp"
+
+namespace plait::rig_import {
+namespace {
+
+bool is_yaml(const std::filesystem::path& file) {
+  std::string extension = file.extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  return (extension == ".yaml" || extension == ".yml" || extension == ".txt") && file.filename() != "metadata.yaml";
+}
+
+/// Nothing if the input is to be opened as a recording.
+std::optional<Draft> read_description(const std::string& input) {
+  const std::string file = std::filesystem::path(input).filename();
+  if (std::ranges::count(config_names("rigs"), input) > 0 && !std::filesystem::exists(input)) {
+    return draft_of(load_rig(input), "From the shipped rig " + input + ".");
+  }
+  if (!is_yaml(input)) return std::nullopt;
+  const Yaml document = Yaml::load(input);
+  if (document.is_map()) {
+    if (document.find("sensors") != nullptr) return draft_of(load_rig(input), "From " + file + ".");
+    if (std::optional<Draft> draft = read_kalibr(document, file)) return draft;
+    if (std::optional<Draft> draft = read_fast_lio(document, file)) return draft;
+  }
+  throw InputError(fmt::format(
+      "{} is no calibration that Plait knows: it has none of `cam0`, `imu0` or `gyroscope_noise_density` (Kalibr), "
+      "`lid_topic` or `cam_fx` (FAST-LIO and FAST-LIVO2), or `sensors` (a rig)",
+      input));
+}
+
+}  // namespace
+
+Draft draft_of(const Rig& rig, const std::string& origin) {
+  Draft draft{.sensors = {}, .forward = rig.forward, .notes = {}};
+  for (const Sensor& sensor : rig.sensors) {
+    DraftSensor& known = draft.add({sensor.name, sensor.type, sensor.topic});
+    known.sensor = sensor;
+    known.topicless = sensor.topic.empty();
+    known.origins = {{Part::kMounting, origin}, {Part::kTimeOffset, origin}, {Part::kNoise, origin}};
+    if (const auto& camera = sensor.recorded_camera ? sensor.recorded_camera : sensor.camera) {
+      known.set_camera(camera->calibration(), origin);
+    }
+  }
+  return draft;
+}
+
+Draft import_rig(const std::vector<std::string>& inputs) {
+  Draft draft;
+  std::unique_ptr<Source> source;
+  for (const std::string& input : inputs) {
+    if (const std::optional<Draft> described = read_description(input)) {
+      draft.merge(*described);
+      continue;
+    }
+    if (source) throw InputError(fmt::format("{} would be a second recording; give one, with any YAML files", input));
+    source = open_source(input);
+  }
+  if (source) fill_from_recording(draft, *source);
+  draft.complete();
+  return draft;
+}
+
+}  // namespace plait::rig_import
