@@ -5,6 +5,7 @@
 #include "plait/rig_file.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/options.hpp"
+#include "tools/report/report.hpp"
 #include "tools/run/run.hpp"
 
 namespace plait::cli {
@@ -18,6 +19,7 @@ void add_pipeline_changes(Options& options, run::Request& request) {
 int run_recording(const std::vector<std::string>& arguments) {
   run::Request request;
   bool map = false;
+  bool with_report = false;
   Options options("run", "Estimates the trajectory of a recording, and writes it to DIR/trajectory.tum.");
   options.positional("RECORDING", &request.recording, "a ROS 1 or ROS 2 recording, a KITTI drive or a simulated scene")
       .option("out", "DIR", &request.out, "a new or empty folder for the results", Options::kRequired)
@@ -31,12 +33,14 @@ int run_recording(const std::vector<std::string>& arguments) {
       .option("seed", "N", &request.seed, "which points --dropout drops")
       .flag("map", &map, "also write the point cloud map.ply")
       .flag("no-rig-check", &request.skip_rig_check, "run even if the data contradict the rig")
+      .flag("report", &with_report, "also write report.html")
       .flag("force", &request.force, "replace the results of an earlier run in DIR");
   if (!options.parse(arguments)) return kDone;
   if (map) request.overlays.insert(request.overlays.begin(), "map");
   request.label = std::filesystem::path(request.pipeline).stem();
 
   const run::Summary summary = run::execute(request);
+  if (with_report) report::write_run_report(request.out);
   fmt::print("{}Results are in {}\n", run::describe(summary), request.out.string());
   if (summary.interrupted) return kFailed;
   return summary.lost_frames > 0 ? kTrackingLost : kDone;

@@ -117,6 +117,7 @@ Pose align(std::span<const Match> pairs, Alignment alignment) {
 double coverage(const Trajectory& truth, const Trajectory& estimate) {
   constexpr Stamp kLongestStep = 500'000'000;
   if (!truth.has_times || !estimate.has_times) return 1;
+  if (truth.poses.empty()) return 0;
   const Stamp first = truth.poses.front().stamp;
   const Stamp last = truth.poses.back().stamp;
   Stamp covered = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t kFewestColumns = 4;
 constexpr std::size_t kLongestLine = 65536;
 constexpr std::string_view kSeparators = ";\t|, ";  // The comma comes late, since it may be a decimal one.
+constexpr std::array<std::string_view, 4> kComments = {"#", "%", "//", "```"};
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::string_view trim(std::string_view text, std::string_view padding = " \t\"'") {
@@ -91,8 +93,8 @@ class TableReader {
     if (line.size() > kLongestLine) fail(fmt::format("the line is longer than {} bytes.", kLongestLine));
     const std::string_view content = trim(line, " \t\"',;|");
     if (content.empty()) return;
-    const bool comment = content.starts_with('#') || content.starts_with('%') || content.starts_with("//");
-    const std::string_view numbers = line.substr(0, line.find('#'));
+    const bool comment = std::ranges::any_of(kComments, [&](auto mark) { return content.starts_with(mark); });
+    const std::string_view numbers = line.substr(0, line.find(" # "));
     if (!separator_ && !comment) start(numbers);
     if (!separator_) {
       above_.push_back(line);
@@ -107,6 +109,9 @@ class TableReader {
     table_.spaced = *separator_ == ' ';
     table_.columns = filled_cells(line, *separator_).size();
     table_.names = find_names(above_, *separator_, table_.columns);
+    // The last columns may be named, but empty.
+    if (table_.names.empty()) table_.names = find_names(above_, *separator_, split_cells(line, *separator_).size());
+    if (!table_.names.empty()) table_.names.resize(table_.columns);
   }
 
   void add_row(const std::vector<std::string_view>& cells) {

@@ -112,11 +112,9 @@ Trajectory read_trajectory(const std::filesystem::path& file) {
   return result;
 }
 
-double path_length(const Trajectory& trajectory) {
-  const auto& poses = trajectory.poses;
-  double length = 0;
-  for (std::size_t i = 1; i < poses.size(); ++i) length += (poses[i].pose.p - poses[i - 1].pose.p).norm();
-  return length;
+Trajectory between(Trajectory trajectory, Stamp from, Stamp to) {
+  std::erase_if(trajectory.poses, [=](const StampedPose& pose) { return pose.stamp < from || pose.stamp > to; });
+  return trajectory;
 }
 
 double end_to_start(const Trajectory& trajectory) {

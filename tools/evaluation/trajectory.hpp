@@ -20,8 +20,9 @@ struct Trajectory {
 /// Throws InputError.
 Trajectory read_trajectory(const std::filesystem::path& file);
 
-/// The length of the path, in metres.
-double path_length(const Trajectory& trajectory);
+/// The poses from one moment to another, both included.
+Trajectory between(Trajectory trajectory, Stamp from, Stamp to);
+
 /// How far the last position lies from the first, in metres.
 double end_to_start(const Trajectory& trajectory);
 

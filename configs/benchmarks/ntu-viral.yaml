@@ -1,0 +1,12 @@
+# plait bench ntu-viral --data FOLDER --out DIR. Not yet run on these recordings.
+description: The NTU VIRAL data set. Neither paper reports on it.
+rig: ntu-viral
+protocol: ntu-viral
+path: "{name}.bag"
+truth: ["{name}/ground_truth.csv", "{name}_gt.txt", "{name}_leica.csv"]
+sequences: [eee_01, eee_02, eee_03, nya_01, nya_02, nya_03, sbs_01, sbs_02, sbs_03]
+pipelines: [default, sa-livo, sequential, spatiotemporal]
+published:
+  - name: FAST-LIVO2
+    source: its authors' own result, by nearest pose (interpolated, the same trajectory scores 0.031 m)
+    errors: {eee_01: 0.0271}

@@ -1,0 +1,24 @@
+# plait bench oxford-spires --data FOLDER --out DIR. Not yet run on these recordings.
+description: The Oxford Spires data set.
+rig: oxford-spires
+protocol: evo
+# The truth follows the base frame of the data set's sensor.yaml.
+lever_arm: [-0.006, -0.018, -0.058]
+path: ["*{name}/raw/rosbag", "*{name}/raw/ros2bag/*/metadata.yaml"]
+truth: "*{name}/processed/trajectory/gt-tum.txt"
+sequences: [blenheim-palace-01, blenheim-palace-05, christ-church-03, keble-college-02, keble-college-05,
+  observatory-quarter-01, observatory-quarter-02]
+pipelines: [default, sa-livo, sequential, spatiotemporal]
+published:
+  - name: SA-LIVO
+    source: table II of the SA-LIVO paper
+    errors: {blenheim-palace-01: 0.112, blenheim-palace-05: 0.152, christ-church-03: 0.015, keble-college-02: 0.024,
+      keble-college-05: 0.110, observatory-quarter-01: 0.055, observatory-quarter-02: 0.051}
+  - name: FAST-LIVO2
+    source: table II of the SA-LIVO paper
+    errors: {blenheim-palace-01: 0.110, blenheim-palace-05: 0.186, christ-church-03: 0.015, keble-college-02: 0.026,
+      keble-college-05: 0.843, observatory-quarter-01: 0.297, observatory-quarter-02: 0.322}
+  - name: FAST-LIO2
+    source: table II of the SA-LIVO paper
+    errors: {blenheim-palace-01: 0.187, blenheim-palace-05: 0.322, christ-church-03: 0.091, keble-college-02: 0.088,
+      keble-college-05: 0.204, observatory-quarter-01: 0.136, observatory-quarter-02: 0.127}

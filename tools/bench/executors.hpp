@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+
+#include "tools/bench/record.hpp"
+
+namespace plait::bench {
+
+/// Whether `record` is what the job would give again.
+bool is_current(const Record& record, const Job& job);
+
+/// Makes the run on this machine and saves its record, unless it is interrupted.
+void perform(const Job& job);
+
+/// Told the index of each job that has ended, one at a time.
+using Ended = std::function<void(std::size_t)>;
+
+void run_locally(const std::vector<Job>& jobs, int at_once, const Ended& ended);
+
+struct Slurm {
+  std::filesystem::path folder;  ///< For the queue and the tasks' logs. Every node must see it.
+  std::filesystem::path program;
+  int threads = 0;
+  std::vector<std::string> options;  ///< For sbatch.
+};
+
+/// Submits job arrays whose tasks run `program bench QUEUE --task N`, and waits for them. An interruption cancels them.
+void run_on_slurm(const std::vector<Job>& jobs, const Slurm& slurm, const Ended& ended);
+
+/// Holds a file's lock while it lives.
+class FileLock {
+ public:
+  /// A lock that is waited for is inherited, so a run that outlives a killed benchmark still holds it. Without `wait`,
+  /// one that is taken is an InputError.
+  FileLock(const std::filesystem::path& file, bool wait);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace plait::bench

@@ -1,0 +1,122 @@
+#include "tools/bench/publish.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "plait/installation.hpp"
+#include "tools/bench/matrix.hpp"
+#include "tools/report/assets.hpp"
+#include "tools/report/page.hpp"
+
+namespace plait::bench {
+namespace {
+
+using nlohmann::json;
+
+json curve_of(const std::string& name, const std::vector<std::pair<double, double>>& values) {
+  json points = json::array();
+  for (const auto& [x, y] : values) points.push_back({{"x", x}, {"y", y}});
+  return {{"name", name}, {"points", points}};
+}
+
+/// One chart for each swept key of each pipeline, at each setting of the other swept keys.
+json sweeps_of(const Suite& suite, const Matrix& matrix) {
+  std::map<std::pair<std::string, std::string>, std::vector<const System*>> charts;
+  for (const System& system : suite.systems) {
+    for (const auto& [key, value] : system.swept) {
+      std::string title = system.family;
+      for (const auto& [other, setting] : system.swept)
+        title += other == key ? "" : fmt::format(" {}={}", other, setting);
+      charts[{key, title}].push_back(&system);
+    }
+  }
+  json sweeps = json::array();
+  for (const auto& [chart, systems] : charts) {
+    json& sweep = sweeps.emplace_back(json{{"key", chart.first}, {"title", chart.second}});
+    for (const System* system : systems) sweep["labels"].push_back(system->swept.at(chart.first));
+    for (const Recording& recording : suite.recordings) {
+      std::vector<std::pair<double, double>> points;
+      for (const System* system : systems)
+        points.emplace_back(points.size(), matrix.value(recording, *system, trials::kError));
+      sweep["curves"].push_back(curve_of(recording.name, points));
+    }
+  }
+  return sweeps;
+}
+
+json tradeoff_of(const Suite& suite, const Matrix& matrix) {
+  json curves = json::array();
+  for (const System& system : suite.systems) {
+    std::vector<std::pair<double, double>> points;
+    for (const Recording& recording : suite.recordings) {
+      const double time = matrix.value(recording, system, trials::kFrameTime);
+      const double error = matrix.value(recording, system, trials::kError);
+      if (time > 0 && error > 0) points.emplace_back(time, error);
+    }
+    if (!points.empty()) curves.push_back(curve_of(system.name, points));
+  }
+  return curves;
+}
+
+std::string facts_of(const std::vector<Cell>& cells) {
+  std::set<std::string> commits;
+  std::set<std::string> hardware;
+  for (const Cell& cell : cells) {
+    if (cell.record.commit.empty() || cell.job.trial.process.command.empty()) continue;
+    commits.insert(cell.record.commit);
+    hardware.insert(cell.record.hardware);
+  }
+  if (commits.empty()) return fmt::format("{} runs.", cells.size());
+  return fmt::format("{} runs, with Plait {}, on {}.", cells.size(), fmt::join(commits, " and "),
+                     fmt::join(hardware, " and on "));
+}
+
+}  // namespace
+
+std::vector<Entry> entries_of(const std::vector<Cell>& cells) {
+  std::vector<Entry> entries;
+  entries.reserve(cells.size());
+  for (const Cell& cell : cells) entries.push_back({cell.recording->name, cell.system->name, cell.repeat, cell.record});
+  return entries;
+}
+
+std::string publish(const Suite& suite, const std::vector<Cell>& cells, const std::vector<std::string>& verdict,
+                    const std::filesystem::path& out) {
+  const std::vector<Entry> entries = entries_of(cells);
+  std::vector<trials::Row> rows;
+  rows.reserve(entries.size());
+  for (const auto& [recording, system, repeat, record] : entries)
+    rows.push_back({recording, system, repeat, record.result});
+  replace_file(out / "results.json", to_json(entries));
+  replace_file(out / "results.csv", to_csv(rows));
+
+  const Matrix matrix(suite, cells, out);
+  const std::vector<report::Table> tables = matrix.tables();
+  const std::string facts = facts_of(cells);
+  std::string text;
+  std::string markdown;
+  std::string latex = "% These tables need \\usepackage{booktabs}.\n";
+  for (const report::Table& table : tables) {
+    text += to_text(table) + "\n";
+    markdown += to_markdown(table) + "\n";
+    latex += "\n" + to_latex(table);
+  }
+  replace_file(out / "results.md", markdown + facts + "\n");
+  replace_file(out / "results.tex", latex);
+
+  const json page = {{"version", version()},
+                     {"name", suite.name},
+                     {"description", suite.description},
+                     {"facts", facts},
+                     {"verdict", verdict},
+                     {"tables", tables},
+                     {"runs", matrix.runs()},
+                     {"sweeps", sweeps_of(suite, matrix)},
+                     {"tradeoff", tradeoff_of(suite, matrix)}};
+  report::write_page(out / "report.html", page, {report::assets().bench_page});
+  return text;
+}
+
+}  // namespace plait::bench

@@ -1,0 +1,2 @@
+plait_add_shared_code(plait_compare LIBRARIES plait_trials)
+set_property(GLOBAL APPEND PROPERTY PLAIT_COMMAND_LIBRARIES plait_compare)

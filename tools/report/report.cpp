@@ -1,0 +1,163 @@
+#include "tools/report/report.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "plait/error.hpp"
+#include "plait/installation.hpp"
+#include "tools/evaluation/evaluate.hpp"
+#include "tools/evaluation/number_table.hpp"
+#include "tools/evaluation/read_file.hpp"
+#include "tools/report/assets.hpp"
+#include "tools/report/cloud.hpp"
+#include "tools/report/differences.hpp"
+#include "tools/report/frames.hpp"
+#include "tools/report/page.hpp"
+
+namespace plait::report {
+namespace {
+
+using evaluation::Match;
+using evaluation::Trajectory;
+using nlohmann::json;
+
+constexpr std::size_t kMostSamples = 1000;
+constexpr std::size_t kMostPathPoints = 3000;
+constexpr std::size_t kMostMapPoints = 400'000;
+
+/// Fewer digits make a smaller page.
+double shortened(double value) { return evaluation::parse_number(fmt::format("{:.5g}", value)).value_or(NAN); }
+double rounded(double value) { return std::round(value * 1e4) / 1e4; }
+json point_of(const Vec3& p) { return {rounded(p.x()), rounded(p.y()), rounded(p.z())}; }
+
+json path_of(const Trajectory& trajectory, const Pose& T_page_run) {
+  const auto& poses = trajectory.poses;
+  json path = json::array();
+  const std::size_t step = poses.size() / kMostPathPoints + 1;
+  for (std::size_t i = 0; i + 1 < poses.size(); i += step) path.push_back(point_of(T_page_run * poses[i].pose.p));
+  if (!poses.empty()) path.push_back(point_of(T_page_run * poses.back().pose.p));
+  return path;
+}
+
+/// The largest of each group of errors, so that thinning hides no spike.
+json errors_of(const std::vector<Match>& pairs, Stamp origin) {
+  json errors = json::array();
+  const std::size_t step = pairs.size() / kMostSamples + 1;
+  for (std::size_t i = 0; i < pairs.size(); i += step) {
+    const auto group = std::span(pairs).subspan(i, std::min(step, pairs.size() - i));
+    const Match& worst = *std::ranges::max_element(group, {}, &Match::error);
+    errors.push_back({{"x", rounded(to_seconds(worst.stamp - origin))}, {"y", shortened(worst.error())}});
+  }
+  return errors;
+}
+
+json columns_of(const std::filesystem::path& folder, Stamp origin) {
+  json columns = json::array();
+  for (auto& [name, values] : read_frames(folder / "frames.csv", kMostSamples)) {
+    for (double& value : values) value = name == "time" ? rounded(value - to_seconds(origin)) : shortened(value);
+    columns.push_back({{"name", name}, {"values", values}});
+  }
+  return columns;
+}
+
+json loops_of(const json& summary, const Trajectory& trajectory, const Pose& T_page_run) {
+  json ends = json::array();
+  if (trajectory.poses.empty()) return ends;
+  for (const auto& loop : summary.value("loop_stamps", json::array())) {
+    for (const auto& seconds : loop) {
+      ends.push_back(point_of(T_page_run * evaluation::nearest(trajectory.poses, from_seconds(seconds)).pose.p));
+    }
+  }
+  return ends;
+}
+
+json map_of(const Run& run, const Pose& T_page_run) {
+  Cloud cloud = sample_ply(run.folder / "map.ply", kMostMapPoints);
+  for (auto& point : cloud.points) point = T_page_run * point;
+  const PackedCloud packed = pack(cloud);
+  return {{"run", run.name},           {"origin", point_of(packed.origin)},
+          {"step", packed.step},       {"positions", packed.positions},
+          {"colours", packed.colours}, {"total", cloud.total}};
+}
+
+/// A run that ended before its first frame leaves an empty file.
+Trajectory trajectory_of(const Run& run) {
+  const auto file = run.folder / "trajectory.tum";
+  return std::filesystem::file_size(file) == 0 ? Trajectory{} : evaluation::read_trajectory(file);
+}
+
+/// The runs in one frame and on one clock: the truth's frame if there is one, and otherwise the first run's.
+class PageData {
+ public:
+  explicit PageData(const Contents& contents) : contents_(&contents), first_(trajectory_of(contents.runs.at(0))) {
+    if (!first_.poses.empty()) origin_ = first_.poses.front().stamp;
+    data_ = {{"version", version()}, {"verdict", contents.verdict}, {"differences", differences(contents.runs)}};
+    if (contents.table) data_["table"] = *contents.table;
+    for (const auto& run : contents.runs) add(run);
+    if (!contents.truth) return;
+    const Trajectory shown = contents.truth->has_times ? between(*contents.truth, origin_, end_) : *contents.truth;
+    data_["truth"] = path_of(shown.poses.empty() ? *contents.truth : shown, {});
+  }
+
+  const json& data() const { return data_; }
+
+ private:
+  void add(const Run& run) {
+    const Trajectory trajectory = trajectory_of(run);
+    if (!trajectory.poses.empty()) end_ = std::max(end_, trajectory.poses.back().stamp);
+    json entry = {{"name", run.name}, {"errors", json::array()}, {"notes", json::array()}};
+    entry["summary"] = json::parse(evaluation::read_file(run.folder / "summary.json"));
+    const Pose T_page_run = place(trajectory, entry);
+    entry["path"] = path_of(trajectory, T_page_run);
+    entry["loops"] = loops_of(entry["summary"], trajectory, T_page_run);
+    entry["columns"] = columns_of(run.folder, origin_);
+    entry["end_to_start_m"] = evaluation::end_to_start(trajectory);
+    if (!data_.contains("map") && std::filesystem::exists(run.folder / "map.ply"))
+      data_["map"] = map_of(run, T_page_run);
+    data_["runs"].push_back(std::move(entry));
+  }
+
+  /// Finds T_page_run, and adds the distances that remain to `entry`.
+  Pose place(const Trajectory& trajectory, json& entry) const {
+    if (!contents_->truth) {
+      const auto parting = evaluation::part_from(first_, trajectory);
+      entry["errors"] = errors_of(parting.pairs, origin_);
+      return parting.T_first_second;
+    }
+    try {
+      evaluation::Protocol protocol = contents_->protocol;
+      protocol.min_coverage = 0;  // The run may have been asked for a part of the recording.
+      const auto result = evaluation::evaluate(*contents_->truth, trajectory, protocol);
+      entry["errors"] = errors_of(result.pairs, origin_);
+      entry["ate_m"] = result.position.rmse;
+      entry["notes"] = result.notes;
+      return result.T_truth_estimate;
+    } catch (const InputError& error) {
+      entry["notes"].push_back(error.what());
+      return {};
+    }
+  }
+
+  const Contents* contents_;
+  Trajectory first_;
+  Stamp origin_ = 0;
+  Stamp end_ = 0;
+  json data_;
+};
+
+}  // namespace
+
+void write_report(const Contents& contents, const std::filesystem::path& file) {
+  write_page(file, PageData(contents).data(), {assets().scene, assets().run_page});
+}
+
+void write_run_report(const std::filesystem::path& folder) {
+  const std::filesystem::path pipeline =
+      json::parse(evaluation::read_file(folder / "summary.json")).value("pipeline", "run");
+  Contents contents{{{pipeline.stem().string(), folder}}};
+  if (std::filesystem::exists(folder / "truth.tum")) contents.truth = evaluation::read_trajectory(folder / "truth.tum");
+  write_report(contents, folder / "report.html");
+}
+
+}  // namespace plait::report

@@ -1,0 +1,106 @@
+#include "tools/trials/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <thread>
+
+#include "tools/run/interrupt.hpp"
+
+namespace plait::trials {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+/// Starts a new process group. Returns an errno.
+int spawn(const Process& process, pid_t& pid) {
+  std::vector<std::string> words = process.command;
+  std::vector<char*> argv(words.size() + 1, nullptr);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, process.log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  if (!process.directory.empty()) posix_spawn_file_actions_addchdir_np(&files, process.directory.c_str());
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  const int error = posix_spawnp(&pid, argv[0], &files, &attributes, argv.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  return error;
+}
+
+/// A limit on address space would not do: threads and allocators reserve far more than they use.
+double resident_mb(pid_t group) {
+  double pages = 0;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    if (pid <= 0 || getpgid(pid) != group) continue;
+    double size = 0;
+    double resident = 0;
+    std::ifstream(entry.path() / "statm") >> size >> resident;
+    pages += resident;
+  }
+  return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
+}
+
+/// Leaves the process unreaped, so that its id still names its group.
+bool ends_within(pid_t pid, Clock::duration patience) {
+  for (const auto deadline = Clock::now() + patience; Clock::now() < deadline; std::this_thread::sleep_for(5ms)) {
+    siginfo_t info{};
+    if (waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0) return true;
+  }
+  return false;
+}
+
+double seconds_of(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
+}
+
+}  // namespace
+
+Ending run_to_end(const Process& process) {
+  const auto began = Clock::now();
+  const auto elapsed = [began] { return std::chrono::duration<double>(Clock::now() - began).count(); };
+  pid_t pid = 0;
+  if (const int error = spawn(process, pid)) return {Ending::kNotStarted, error};
+
+  Ending ending;
+  while (ending.kind == Ending::kExited && !ends_within(pid, 200ms)) {
+    ending.peak_rss_mb = std::max(ending.peak_rss_mb, resident_mb(pid));
+    if (elapsed() > process.seconds) ending.kind = Ending::kTimeOut;
+    if (ending.peak_rss_mb > process.memory_mb) ending.kind = Ending::kOutOfMemory;
+    if (run::Interrupt::requested()) ending.kind = Ending::kInterrupted;
+  }
+  ending.wall_s = elapsed();
+  if (ending.kind == Ending::kTimeOut || ending.kind == Ending::kInterrupted) {
+    kill(-pid, SIGTERM);
+    ends_within(pid, 5s);
+  }
+  kill(-pid, SIGKILL);
+
+  int status = 0;
+  rusage usage{};
+  wait4(pid, &status, 0, &usage);
+  ending.cpu_s = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+  ending.peak_rss_mb = std::max(ending.peak_rss_mb, static_cast<double>(usage.ru_maxrss) / 1024);
+  ending.code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+  if (ending.kind == Ending::kExited && WIFSIGNALED(status)) ending.kind = Ending::kSignalled;
+  return ending;
+}
+
+std::filesystem::path own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+}  // namespace plait::trials
