@@ -15,12 +15,6 @@ namespace {
 
 using nlohmann::json;
 
-json curve_of(const std::string& name, const std::vector<std::pair<double, double>>& values) {
-  json points = json::array();
-  for (const auto& [x, y] : values) points.push_back({{"x", x}, {"y", y}});
-  return {{"name", name}, {"points", points}};
-}
-
 /// One chart for each swept key of each pipeline, at each setting of the other swept keys.
 json sweeps_of(const Suite& suite, const Matrix& matrix) {
   std::map<std::pair<std::string, std::string>, std::vector<const System*>> charts;
@@ -37,10 +31,11 @@ json sweeps_of(const Suite& suite, const Matrix& matrix) {
     json& sweep = sweeps.emplace_back(json{{"key", chart.first}, {"title", chart.second}});
     for (const System* system : systems) sweep["labels"].push_back(system->swept.at(chart.first));
     for (const Recording& recording : suite.recordings) {
-      std::vector<std::pair<double, double>> points;
-      for (const System* system : systems)
-        points.emplace_back(points.size(), matrix.value(recording, *system, trials::kError));
-      sweep["curves"].push_back(curve_of(recording.name, points));
+      json points;
+      for (const System* system : systems) {
+        points.push_back({{"x", points.size()}, {"y", matrix.value(recording, *system, trials::kError)}});
+      }
+      sweep["curves"].push_back({{"name", recording.name}, {"points", points}});
     }
   }
   return sweeps;
@@ -49,13 +44,13 @@ json sweeps_of(const Suite& suite, const Matrix& matrix) {
 json tradeoff_of(const Suite& suite, const Matrix& matrix) {
   json curves = json::array();
   for (const System& system : suite.systems) {
-    std::vector<std::pair<double, double>> points;
+    json points;
     for (const Recording& recording : suite.recordings) {
       const double time = matrix.value(recording, system, trials::kFrameTime);
       const double error = matrix.value(recording, system, trials::kError);
-      if (time > 0 && error > 0) points.emplace_back(time, error);
+      if (time > 0 && error > 0) points.push_back({{"x", time}, {"y", error}, {"name", recording.name}});
     }
-    if (!points.empty()) curves.push_back(curve_of(system.name, points));
+    if (!points.empty()) curves.push_back({{"name", system.name}, {"points", points}});
   }
   return curves;
 }

@@ -113,6 +113,10 @@ Recording with_keys(Recording recording, const Keys& keys, const fs::path& folde
     recording.rig = config_at(*rig, {"rigs"}, folder);
   if (const Yaml* start = keys.find("start")) recording.start = start->number();
   if (const Yaml* duration = keys.find("duration")) recording.duration = duration->number();
+  if (recording.start < 0 || recording.start > 1e9) keys.find("start")->fail("`start` must be from 0 to 1e9 seconds");
+  if (recording.duration && (recording.duration <= 0 || recording.duration > 1e9)) {
+    keys.find("duration")->fail("`duration` must be above 0 and at most 1e9 seconds");
+  }
   if (const Yaml* in_means = keys.find("in_means")) recording.in_means = in_means->boolean();
   return recording;
 }

@@ -59,14 +59,16 @@ std::string sentence_on(const Contender& first, const Contender& second, const M
 
 void add_mishaps(const Contender& contender, std::vector<std::string>& sentences) {
   const auto& results = contender.repeats.results;
-  const auto tell = [&](std::string_view what, const auto& happened) {
-    const auto example = std::ranges::find_if(results, happened);
-    if (example == results.end()) return;
-    sentences.push_back(fmt::format("{} {} in {} of {} runs: {}.", contender.name, what,
-                                    std::ranges::count_if(results, happened), results.size(), example->detail));
-  };
-  tell("gave no result", [](const trials::Result& result) { return !result.finished(); });
-  tell("was incomplete", [](const trials::Result& result) { return result.fate == Fate::kLost; });
+  const auto failed = [](const trials::Result& result) { return !result.finished(); };
+  if (const auto example = std::ranges::find_if(results, failed); example != results.end()) {
+    sentences.push_back(fmt::format("{} gave no result in {} of {} runs: {}.", contender.name,
+                                    std::ranges::count_if(results, failed), results.size(), example->detail));
+  }
+  if (const auto example = std::ranges::find(results, Fate::kLost, &trials::Result::fate); example != results.end()) {
+    const auto lost = std::ranges::count(results, Fate::kLost, &trials::Result::fate);
+    const std::string share = results.size() == 1 ? "" : fmt::format(" in {} of {} runs", lost, results.size());
+    sentences.push_back(fmt::format("{} {}{}.", contender.name, example->detail, share));
+  }
 }
 
 }  // namespace

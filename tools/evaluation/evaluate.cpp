@@ -140,7 +140,8 @@ Evaluation evaluate(const Trajectory& truth, const Trajectory& estimate, const P
   }
   result.pairs = matches.pairs;
   result.sought = matches.sought;
-  result.coverage = coverage(truth, estimate);
+  const bool timed = truth.has_times && estimate.has_times;
+  result.coverage = timed ? coverage(estimate, truth.poses.front().stamp, truth.poses.back().stamp) : 1;
   result.T_truth_estimate = superimpose(result.pairs, result.protocol.lever_arm, protocol.alignment);
 
   const bool oriented = truth.has_orientation && estimate.has_orientation;

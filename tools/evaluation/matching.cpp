@@ -114,12 +114,8 @@ Pose align(std::span<const Match> pairs, Alignment alignment) {
   return {R, true_mean - R * estimated_mean};
 }
 
-double coverage(const Trajectory& truth, const Trajectory& estimate) {
+double coverage(const Trajectory& estimate, Stamp first, Stamp last) {
   constexpr Stamp kLongestStep = 500'000'000;
-  if (!truth.has_times || !estimate.has_times) return 1;
-  if (truth.poses.empty()) return 0;
-  const Stamp first = truth.poses.front().stamp;
-  const Stamp last = truth.poses.back().stamp;
   Stamp covered = 0;
   for (std::size_t i = 1; i < estimate.poses.size(); ++i) {
     const Stamp from = estimate.poses[i - 1].stamp;

@@ -40,7 +40,7 @@ Parting part_from(const Trajectory& first, const Trajectory& second);
 /// The T_truth_estimate that minimises the squared distances between the pairs' positions.
 Pose align(std::span<const Match> pairs, Alignment alignment);
 
-/// The share of the truth's time span in which the estimate has poses less than half a second apart.
-double coverage(const Trajectory& truth, const Trajectory& estimate);
+/// The share of the time from `first` to `last` in which the estimate has poses less than half a second apart.
+double coverage(const Trajectory& estimate, Stamp first, Stamp last);
 
 }  // namespace plait::evaluation

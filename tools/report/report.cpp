@@ -87,7 +87,8 @@ Trajectory trajectory_of(const Run& run) {
   return std::filesystem::file_size(file) == 0 ? Trajectory{} : evaluation::read_trajectory(file);
 }
 
-/// The runs in one frame and on one clock: the truth's frame if there is one, and otherwise the first run's.
+/// The runs and the truth, on the first run's clock and in its frame. That frame is level, which the truth's need not
+/// be, and aligning with a straight path would roll the map at random.
 class PageData {
  public:
   explicit PageData(const Contents& contents) : contents_(&contents), first_(trajectory_of(contents.runs.at(0))) {
@@ -97,7 +98,7 @@ class PageData {
     for (const auto& run : contents.runs) add(run);
     if (!contents.truth) return;
     const Trajectory shown = contents.truth->has_times ? between(*contents.truth, origin_, end_) : *contents.truth;
-    data_["truth"] = path_of(shown.poses.empty() ? *contents.truth : shown, {});
+    data_["truth"] = path_of(shown.poses.empty() ? *contents.truth : shown, T_page_truth_.value_or(Pose{}));
   }
 
   const json& data() const { return data_; }
@@ -119,7 +120,7 @@ class PageData {
   }
 
   /// Finds T_page_run, and adds the distances that remain to `entry`.
-  Pose place(const Trajectory& trajectory, json& entry) const {
+  Pose place(const Trajectory& trajectory, json& entry) {
     if (!contents_->truth) {
       const auto parting = evaluation::part_from(first_, trajectory);
       entry["errors"] = errors_of(parting.pairs, origin_);
@@ -132,7 +133,8 @@ class PageData {
       entry["errors"] = errors_of(result.pairs, origin_);
       entry["ate_m"] = result.position.rmse;
       entry["notes"] = result.notes;
-      return result.T_truth_estimate;
+      if (!T_page_truth_) T_page_truth_ = result.T_truth_estimate.inverse();
+      return *T_page_truth_ * result.T_truth_estimate;
     } catch (const InputError& error) {
       entry["notes"].push_back(error.what());
       return {};
@@ -143,6 +145,7 @@ class PageData {
   Trajectory first_;
   Stamp origin_ = 0;
   Stamp end_ = 0;
+  std::optional<Pose> T_page_truth_;
   json data_;
 };
 

@@ -48,8 +48,9 @@ Result judge(const Ending& ending, const Trial& trial) {
   }
   if (ending.code == 0) return {Fate::kOk};
   if (trial.is_plait && ending.code == 2) return {Fate::kRefused, last_words(process.log)};
-  if (trial.is_plait && ending.code == 3) return {Fate::kLost, "lost track on the way"};
-  return {Fate::kCrashed, fmt::format("exit status {}: {}", ending.code, last_words(process.log))};
+  if (trial.is_plait && ending.code == 3) return {Fate::kLost, "lost track"};
+  const std::string words = last_words(process.log);
+  return {Fate::kCrashed, fmt::format("exit status {}{}{}", ending.code, words.empty() ? "" : ": ", words)};
 }
 
 void add_summary(Result& result, const std::filesystem::path& file) {
@@ -67,7 +68,7 @@ void add_errors(Result& result, const evaluation::Evaluation& errors) {
   if (errors.points) result.figures[kScore] = *errors.points;
   if (result.fate != Fate::kOk || errors.complete()) return;
   result.fate = Fate::kLost;
-  result.detail = fmt::format("covers only {:.0f}% of the truth's time", 100 * errors.coverage);
+  result.detail = fmt::format("covered only {:.0f}% of the truth's time", 100 * errors.coverage);
 }
 
 }  // namespace
@@ -100,17 +101,17 @@ Result attempt(const Trial& trial) {
   return result;
 }
 
-evaluation::Trajectory asked_of(evaluation::Trajectory truth, const evaluation::Trajectory& estimate,
-                                const run::Request& request) {
-  if (!truth.has_times || (request.start == 0 && !request.duration)) return truth;
+double asked_coverage(const evaluation::Trajectory& truth, const evaluation::Trajectory& estimate,
+                      const run::Request& request) {
   // A frame's slack at each end keeps a short run complete. One that begins late or ends early gains no more.
   constexpr Stamp kSlack = 250'000'000;
-  const Stamp first = estimate.poses.front().stamp;
+  const Stamp began = estimate.poses.front().stamp;
   const Stamp start = truth.poses.front().stamp + from_seconds(request.start);
   const Stamp end =
-      request.duration ? std::min(first, start) + from_seconds(*request.duration) : truth.poses.back().stamp;
-  return between(std::move(truth), std::min(first, start + kSlack),
-                 std::max(estimate.poses.back().stamp, end - kSlack));
+      request.duration ? std::min(began, start) + from_seconds(*request.duration) : truth.poses.back().stamp;
+  const Stamp first = std::clamp(began, truth.poses.front().stamp, start + kSlack);
+  const Stamp last = std::min(std::max(estimate.poses.back().stamp, end - kSlack), truth.poses.back().stamp);
+  return coverage(estimate, first, last);
 }
 
 std::optional<evaluation::Trajectory> score(Result& result, const Trial& trial, const run::Request& request,
@@ -123,7 +124,8 @@ std::optional<evaluation::Trajectory> score(Result& result, const Trial& trial, 
     if (const auto own = trial.folder / "truth.tum"; !truth && exists(own)) truth = evaluation::read_trajectory(own);
     if (!truth) return std::nullopt;
     auto errors = evaluation::evaluate(*truth, estimate, protocol);
-    errors.coverage = evaluation::coverage(asked_of(*truth, estimate, request), estimate);
+    const bool in_part = (request.start > 0 || request.duration) && truth->has_times && estimate.has_times;
+    if (in_part) errors.coverage = asked_coverage(*truth, estimate, request);
     add_errors(result, errors);
   } catch (const InputError& error) {
     result.fate = Fate::kUnscored;

@@ -28,9 +28,9 @@ Trial trial_of(const run::Request& request, const std::filesystem::path& program
 /// Runs it, and takes its time and memory. Figures in the folder's summary.json take precedence.
 Result attempt(const Trial& trial);
 
-/// The part of the truth that a run with this `start` and `duration` was to cover.
-evaluation::Trajectory asked_of(evaluation::Trajectory truth, const evaluation::Trajectory& estimate,
-                                const run::Request& request);
+/// The coverage of that part of the truth which a run with this `start` and `duration` was asked for.
+double asked_coverage(const evaluation::Trajectory& truth, const evaluation::Trajectory& estimate,
+                      const run::Request& request);
 
 /// Adds the errors to a finished run's result. Returns the truth that it used: `truth`, or else the folder's.
 std::optional<evaluation::Trajectory> score(Result& result, const Trial& trial, const run::Request& request,

@@ -49,6 +49,7 @@ TEST(ReadTrajectory, GivesOnePoseForEveryWayOfSavingIt) {
            ",QW,QX,QY,QZ,Time (s),X,Y,Z,who\n0,0.8,0,0,0.6,1600000000.25,1.5,2,3,rover\n",
            "# timestamp_s id x y z\n1600000000.25 1.5 2 3 0 0 0.6 0.8\n",
            "1600000000250000000 1.5 2 3 0 0 0.6 0.8\n",
+           "t,x,y,z,qx,qy,qz,qw,a,b,note\n1600000000.25,1.5,2,3,0,0,0.6,0.8,0,0,\n",
            "1600000000250000 1.5 2 3 0 0 0.6 0.8\n",
            "1600000000250000000,1.5,2,3,0.8,0,0,0.6,0,0,0,0,0,0,0,0,0\n",
            "#timestamp [ns],p_RS_R_x [m],p_RS_R_y [m],p_RS_R_z [m],q_RS_w [],q_RS_x [],q_RS_y [],q_RS_z []\n"
@@ -73,6 +74,7 @@ TEST(ReadTrajectory, NamesTheLineAndTheCause) {
            {"1\0 \0"sv, "UTF-8"},
            {"1 0 0 0\r\n2 0 0\r\n", ":2: has 3 cells"},
            {"1 0 0 0\n\n2 nan 0 0\n", ":3: read as time x y z, column 2"},
+           {"1,#DIV/0!,0,0,0,0,0,1\n", ":1: read as TUM, column 2"},
            {"1 2 3 4 5 6\n", "6 columns"},
            {"1 0 0 0 5 5 5 5\n", "quaternion has length 10"},
            {"2 0 0 0 0 2 0 0 0 0 2 0\n", "no rotation"},

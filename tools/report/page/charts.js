@@ -63,8 +63,8 @@ function addPlot(card, series, axes) {
     showLine: true,
     ...style,
   }));
-  const label = (/** @type {any} */ item) =>
-    `${item.dataset.label} (${figure(item.parsed.x)}, ${figure(item.parsed.y)})`;
+  const label = (/** @type {any} */ { dataset, raw }) =>
+    `${dataset.label}${raw.name ? ` on ${raw.name}` : ""} (${figure(raw.x)}, ${figure(raw.y)})`;
   const canvas = add(add(card, "div", `plot ${axes.size || ""}`), "canvas");
   canvas.setAttribute("role", "img");
   canvas.setAttribute("aria-label", `${axes.y} against ${axes.x || "time"}`);
@@ -118,7 +118,7 @@ function addPlan(card, series, axes) {
 }
 
 /**
- * Draws one stacked bar for each label.
+ * Draws one stacked bar for each label. The last part is grey.
  * @param {Element} card
  * @param {string[]} labels
  * @param {{name: string, values: number[]}[]} parts
@@ -128,7 +128,7 @@ function addBars(card, labels, parts, unit) {
   const datasets = parts.map(({ name, values }, i) => ({
     label: name,
     data: values,
-    backgroundColor: colourOf(i),
+    backgroundColor: i === parts.length - 1 ? "#c5ccd6" : colourOf(i + 2),
     maxBarThickness: 44,
   }));
   return new Chart(add(add(card, "div", "plot"), "canvas"), {
@@ -148,6 +148,15 @@ function rangeOf(values) {
     min: known.reduce((a, b) => Math.min(a, b), Infinity),
     max: known.reduce((a, b) => Math.max(a, b), -Infinity),
   };
+}
+
+/**
+ * @param {Float64Array | Uint16Array} values These are sorted in place.
+ * @param {number[]} shares
+ */
+function quantiles(values, shares) {
+  values.sort();
+  return shares.map((share) => values[Math.round(share * (values.length - 1))]);
 }
 
 /**

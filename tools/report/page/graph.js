@@ -17,18 +17,21 @@ function addShape(parent, tag, attributes, text = "") {
 
 /**
  * Gives each node the free row nearest to its inputs', in which no edge runs behind a node.
+ * Nodes with no edge go below.
  * @param {GraphNode[]} nodes Each after its inputs.
  */
 function placeNodes(nodes) {
   /** @type {Map<string, {column: number, row: number}>} */
   const places = new Map();
   const taken = new Set();
-  for (const node of nodes) {
+  const readersOf = (/** @type {GraphNode} */ node) =>
+    nodes.filter(({ inputs }) => inputs.some(({ from }) => from === node.name));
+  const loose = nodes.filter((node) => !node.inputs.length && !readersOf(node).length);
+  for (const node of nodes.filter((candidate) => !loose.includes(candidate))) {
     const sources = node.inputs.flatMap(({ from }) => places.get(from) || []);
     const column = Math.max(-1, ...sources.map((source) => source.column)) + 1;
     const wanted = sources.length ? Math.round(sources.reduce((sum, { row }) => sum + row, 0) / sources.length) : 0;
-    const readers = nodes.filter(({ inputs }) => inputs.some(({ from }) => from === node.name));
-    const lastColumn = Math.max(column, ...readers.map((reader) => depthOf(reader, nodes) - 1));
+    const lastColumn = Math.max(column, ...readersOf(node).map((reader) => depthOf(reader, nodes) - 1));
     const cells = (/** @type {number} */ row) =>
       Array.from({ length: lastColumn - column + 1 }, (_, i) => `${column + i},${row}`);
     const rows = nodes.map((_, row) => row).sort((a, b) => Math.abs(a - wanted) - Math.abs(b - wanted));
@@ -36,6 +39,9 @@ function placeNodes(nodes) {
     for (const cell of cells(row)) taken.add(cell);
     places.set(node.name, { column, row });
   }
+  const columns = Math.max(2, ...[...places.values()].map(({ column }) => column)) + 1;
+  const below = Math.max(-1, ...[...places.values()].map(({ row }) => row)) + 1.3;
+  loose.forEach(({ name }, i) => places.set(name, { column: i % columns, row: below + Math.floor(i / columns) }));
   return places;
 }
 

@@ -83,7 +83,8 @@ function addTable(section, table) {
       if (link) add(cell, "a", "", text).href = link.split("/").map(encodeURIComponent).join("/");
     }
   }
-  for (const note of table.notes) add(card, "p", "note", note);
+  const notes = add(card, "div", "notes");
+  for (const note of table.notes) add(notes, "p", "note", note);
 }
 
 /**

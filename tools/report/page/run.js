@@ -73,9 +73,10 @@ function statusShading(runs) {
     ]) {
       ctx.fillStyle = colour;
       for (const points of runs.map((run) => overTime(run, valuesOf(run, status)))) {
-        points.slice(1).forEach(({ x, y }, i) => {
-          const [left, right] = [points[i].x, x].map((time) => scales.x.getPixelForValue(time));
-          if (y) ctx.fillRect(Math.floor(left), chartArea.top, Math.ceil(right - left) + 1, chartArea.height);
+        points.forEach(({ x, y }, i) => {
+          if (!y) return;
+          const [left, right] = [x, (points[i + 1] || { x }).x].map((time) => scales.x.getPixelForValue(time));
+          ctx.fillRect(Math.floor(left), chartArea.top, Math.ceil(right - left) + 1, chartArea.height);
         });
       }
     }
@@ -190,7 +191,16 @@ function addStates(main, runs) {
   const section = addSection(main, "Extra states");
   for (const name of names) {
     const series = runs.flatMap((run, i) => band(run, name, colourOf(i)));
-    addPlot(addCard(section, name, "The estimate, ± σ."), series, { y: "", size: "short", xOptions: timeAxis(runs) });
+    const last = (/** @type {Run} */ run, /** @type {string} */ column) =>
+      figure(Number(valuesOf(run, column).slice(-1)[0]));
+    const ends = runs
+      .filter((run) => valuesOf(run, name).length)
+      .map((run) => `${last(run, name)} ± ${last(run, `${name}_sigma`)}`);
+    addPlot(addCard(section, name, `The estimate ± σ. At the end: ${ends.join(" and ")}.`), series, {
+      y: "",
+      size: "short",
+      xOptions: timeAxis(runs),
+    });
   }
 }
 
@@ -221,7 +231,7 @@ function addTiming(section, runs) {
     "ms",
   );
   const overall = addCard(section, "Over the run", "The frame loop's wall time.");
-  addPlot(overall, columnSeries(runs, "ms"), { y: "ms", xOptions: timeAxis(runs), yOptions: { min: 0 } });
+  addPlot(overall, columnSeries(runs, "ms"), { y: "ms", logY: true, xOptions: timeAxis(runs) });
 }
 
 /**
@@ -238,7 +248,7 @@ function addPipelines(section, { runs, differences }) {
     const caption = changed.size
       ? "Outlined nodes differ between the pipelines."
       : "Each node stands to the right of its inputs.";
-    addGraph(addCard(section, name, caption, runs.length === 1 || summary.graph.length > 8), summary.graph, changed);
+    addGraph(addCard(section, name, caption, runs.length === 1), summary.graph, changed);
   }
 }
 
@@ -276,7 +286,7 @@ function addDetails(section, runs) {
 
 /** @param {RunPage} page */
 function drawRunPage(page) {
-  const { runs, map } = page;
+  const { runs } = page;
   const { recording, data_s: seconds, path_m: metres, threads } = runs[0].summary;
   const facts = [
     recording,
@@ -294,13 +304,7 @@ function drawRunPage(page) {
 
   addTrajectories(addSection(main, runs.length > 1 ? "Trajectories" : "Trajectory"), page);
   addInformation(main, runs);
-  const points = map
-    ? `${figure(Math.floor(map.positions.length / 8))} of the ${figure(map.total)} points of ${map.run}'s map. `
-    : "";
-  addScene(
-    addCard(addSection(main, "In 3D"), "", `${points}Drag to turn, scroll to zoom, right-drag to move.`, true),
-    page,
-  );
+  addScene(addSection(main, "In 3D"), page);
   addStates(main, runs);
   addTiming(addSection(main, "Time"), runs);
   addPipelines(addSection(main, runs.length > 1 ? "Pipelines" : "Pipeline"), page);

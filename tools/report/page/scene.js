@@ -16,11 +16,64 @@ function bytesOf(base64) {
  * @param {Uint16Array} steps
  */
 function heightColours(steps) {
-  const heights = steps.filter((_, i) => i % 3 === 2).sort();
-  const [low, high] = [0.02, 0.98].map((share) => heights[Math.floor(share * heights.length)]);
+  const [low, high] = quantiles(
+    steps.filter((_, i) => i % 3 === 2),
+    [0.02, 0.98],
+  );
   const colours = new Uint8Array(steps.length);
   for (let i = 0; i < steps.length; i += 3) colours.set(ramp((steps[i + 2] - low) / (high - low)), i);
   return colours;
+}
+
+/**
+ * Points that no camera saw are mid-grey in the map, and would outshine the rest.
+ * @param {Uint8Array} colours
+ */
+function dimUnseen(colours) {
+  for (let i = 0; i < colours.length; i += 3) {
+    if (colours[i] === 128 && colours[i + 1] === 128 && colours[i + 2] === 128) colours.set([52, 62, 82], i);
+  }
+  return colours;
+}
+
+/**
+ * Whether the map has points straight above most of the path, as it does indoors.
+ * @param {any} points
+ * @param {any[]} path
+ */
+function isRoofed(points, path) {
+  const steps = points.geometry.attributes.position.array;
+  const reach = 0.5 / points.scale.x;
+  const probes = path.filter((_, i) => i % Math.ceil(path.length / 9) === 0);
+  const covered = probes.filter((probe) => {
+    const { x, y, z } = probe.clone().sub(points.position).divide(points.scale);
+    for (let i = 0; i < steps.length; i += 3) {
+      if (steps[i + 2] > z + reach && Math.abs(steps[i] - x) < reach && Math.abs(steps[i + 1] - y) < reach) return true;
+    }
+    return false;
+  });
+  return 2 * covered.length > probes.length;
+}
+
+/**
+ * A slider that hides the map above a height. It starts just above the path if a roof would hide that.
+ * @param {Element} legend
+ * @param {any} points
+ * @param {any[]} path
+ * @param {() => void} draw
+ */
+function addCutter(legend, points, path, draw) {
+  const { min, max } = new THREE.Box3().setFromObject(points);
+  const plane = new THREE.Plane(new THREE.Vector3(0, 0, -1));
+  points.material.clippingPlanes = [plane];
+  const slider = add(add(legend, "label", "", "Hide the map above"), "input");
+  const value = isRoofed(points, path) ? rangeOf(path.map(({ z }) => z)).max + 0.3 : max.z + 0.1;
+  Object.assign(slider, { type: "range", min: min.z, max: max.z + 0.1, step: "any", value });
+  plane.constant = value;
+  slider.addEventListener("input", () => {
+    plane.constant = slider.valueAsNumber;
+    draw();
+  });
 }
 
 /**
@@ -33,7 +86,7 @@ function mapObject(map, centre) {
   geometry.setAttribute("position", new THREE.BufferAttribute(steps, 3));
   geometry.setAttribute(
     "color",
-    new THREE.BufferAttribute(map.colours ? bytesOf(map.colours) : heightColours(steps), 3, true),
+    new THREE.BufferAttribute(map.colours ? dimUnseen(bytesOf(map.colours)) : heightColours(steps), 3, true),
   );
   const material = new THREE.PointsMaterial({ size: 2, sizeAttenuation: false, vertexColors: THREE.VertexColors });
   const points = new THREE.Points(geometry, material);
@@ -59,18 +112,17 @@ function lineObject(Kind, positions, color, centre) {
   return line;
 }
 
-/**
- * @param {RunPage} page
- * @returns {{scene: any, radius: number}}
- */
+/** @param {RunPage} page */
 function buildScene({ runs, truth, map }) {
-  const box = new THREE.Box3().setFromPoints((truth || runs[0].path).map((p) => new THREE.Vector3(...p)));
+  const walked = (truth || runs[0].path).map((p) => new THREE.Vector3(...p));
+  const box = new THREE.Box3().setFromPoints(walked);
   const centre = box.getCenter(new THREE.Vector3());
   const radius = Math.max(box.getSize(new THREE.Vector3()).length() / 2, map ? 12 : 1);
   const scene = new THREE.Scene();
   scene.background = new THREE.Color("#0d1422");
-  if (map) {
-    scene.add(mapObject(map, centre));
+  const points = map && map.positions ? mapObject(map, centre) : null;
+  if (points) {
+    scene.add(points);
   } else {
     const grid = new THREE.GridHelper(2.4 * radius, 24, "#22304a", "#22304a").rotateX(Math.PI / 2);
     grid.position.z = box.min.z - centre.z;
@@ -83,48 +135,77 @@ function buildScene({ runs, truth, map }) {
       lineObject(THREE.LineSegments, loops, LOOP_COLOUR, centre),
     );
   });
-  return { scene, radius };
+  return { scene, radius, points, path: walked.map((position) => position.sub(centre)) };
 }
 
 /**
- * @param {Element} card
+ * @param {HTMLElement} holder
+ * @param {Element} legend
  * @param {RunPage} page
  */
-function addScene(card, page) {
+function showScene(holder, legend, page) {
   const canvas = document.createElement("canvas");
   const context = canvas.getContext("webgl", { antialias: true });
   if (!context) {
-    add(card, "p", "note", "The 3D view needs WebGL, which this browser has turned off.");
+    Object.assign(holder, {
+      className: "note",
+      textContent: "The 3D view needs WebGL, which this browser has turned off.",
+    });
     return;
   }
-  const holder = add(card, "div", "scene");
   holder.appendChild(canvas);
   const renderer = new THREE.WebGLRenderer({ canvas, context });
   renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
-  const { scene, radius } = buildScene(page);
+  renderer.localClippingEnabled = true;
+  const { scene, radius, points, path } = buildScene(page);
   const camera = new THREE.PerspectiveCamera(40, 1, radius / 200, radius * 100);
   camera.up.set(0, 0, 1);
-  camera.position.set(-0.9 * radius, -1.7 * radius, 1.5 * radius);
-  const controls = new THREE.OrbitControls(camera, canvas);
+  camera.position.set(-0.7 * radius, -1.4 * radius, 1.6 * radius);
 
   let requested = false;
   const draw = () => {
-    requested = false;
-    renderer.render(scene, camera);
-  };
-  controls.addEventListener("change", () => {
-    if (!requested) requestAnimationFrame(draw);
+    if (requested) return;
     requested = true;
-  });
+    requestAnimationFrame(() => {
+      requested = false;
+      renderer.render(scene, camera);
+    });
+  };
+  // Until the view is clicked, the wheel scrolls the page.
+  const controls = Object.assign(new THREE.OrbitControls(camera, canvas), { enableZoom: false });
+  canvas.addEventListener("pointerdown", () => (controls.enableZoom = true));
+  canvas.addEventListener("mouseleave", () => (controls.enableZoom = false));
+  controls.addEventListener("change", draw);
+  if (points) addCutter(legend, points, path, draw);
   new ResizeObserver(() => {
     renderer.setSize(holder.clientWidth, holder.clientHeight);
     camera.aspect = holder.clientWidth / holder.clientHeight;
     camera.updateProjectionMatrix();
     draw();
   }).observe(holder);
+}
 
-  const legend = page.runs.map(({ name }, i) => [colourOf(i), name]);
-  if (page.truth) legend.push([TRUTH_COLOUR, "truth"]);
-  if (page.runs.some(({ loops }) => loops.length)) legend.push([LOOP_COLOUR, "loops"]);
-  addLegend(card, legend);
+/**
+ * The scene is built when it nears the window, so that the page opens at once.
+ * @param {Element} section
+ * @param {RunPage} page
+ */
+function addScene(section, page) {
+  const { map, runs, truth } = page;
+  const shown = map
+    ? `${figure(map.positions.length / 8)} of the ${figure(map.total)} points of the map by ${map.run}. `
+    : "";
+  const card = addCard(section, "", `${shown}Drag to turn, right-drag to move, click and then scroll to zoom.`, true);
+  const holder = add(card, "div", "scene");
+  const entries = runs.map(({ name }, i) => [colourOf(i), name]);
+  if (truth) entries.push([TRUTH_COLOUR, "truth"]);
+  if (runs.some(({ loops }) => loops.length)) entries.push([LOOP_COLOUR, "loops"]);
+  const legend = addLegend(card, entries);
+  const show = (/** @type {IntersectionObserverEntry[]} */ changes) => {
+    if (!changes.some(({ isIntersecting }) => isIntersecting)) return;
+    observer.disconnect();
+    showScene(holder, legend, page);
+  };
+  const observer = new IntersectionObserver(show, { rootMargin: "400px" });
+  observer.observe(holder);
 }

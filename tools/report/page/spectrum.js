@@ -73,8 +73,8 @@ function paintSpectrum({ ctx, scales }, run, shade) {
  * @param {object} xOptions
  */
 function addSpectrum(card, run, runs, xOptions) {
-  const { min, max } = rangeOf(runs.flatMap(spectrumOf).flatMap(({ amplitude }) => amplitude.filter(Boolean)));
-  const low = Math.max(min, max / 1e5);
+  const amplitudes = runs.flatMap(spectrumOf).flatMap(({ amplitude }) => amplitude.filter(Boolean).map(Number));
+  const [low, max] = quantiles(new Float64Array(amplitudes), [0.01, 1]);
   const shade = (/** @type {number} */ amplitude) => `rgb(${ramp(Math.log(amplitude / low) / Math.log(max / low))})`;
   const ticks = DIRECTIONS.map((k) => ({ value: k + 1 }));
   addPlot(card, [], {

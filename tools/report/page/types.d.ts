@@ -3,7 +3,7 @@
 declare const Chart: any;
 declare const THREE: any;
 
-type Point = { x: number; y: number | null };
+type Point = { x: number; y: number | null; name?: string };
 type Position = [number, number, number];
 
 interface Table {

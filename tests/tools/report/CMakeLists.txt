@@ -1,0 +1,1 @@
+plait_add_test(report LIBRARIES plait_report)
