@@ -13,7 +13,10 @@ using Heights = Eigen::Array<float, Descriptor::kRings, Descriptor::kSectors>;
 constexpr float kEmpty = -std::numeric_limits<float>::infinity();
 constexpr float kFloorQuantile = 0.02F;
 constexpr float kTopQuantile = 0.95F;
-constexpr float kPedestal = 1;  ///< m. Bare floor stands this high, so that it differs from nothing at all.
+constexpr float kLeastSpan = 0.5F;  ///< m, from floor to top.
+/// The height of bare floor and of empty cells, as a share of the span. It keeps a flat ring's noise from being
+/// normalised into a shape, and where the beams happened to land from counting as one.
+constexpr float kPedestal = 0.2F;
 
 /// atan2 in turns, from 0 to 1. It is within 0.25° of std::atan2, at a tenth of its cost.
 float azimuth(float x, float y) {
@@ -37,16 +40,37 @@ Heights tops_of(const Cloud& scan, float radius) {
   return tops;
 }
 
-/// Dust, and whatever moves quickly, tops a cell in one scan only: so take the second highest of the scans' tops.
+/// Applies `combine(before, here, after)` along the rings, and then around the sectors.
+template <class Combine>
+Heights with_neighbours(const Heights& heights, Combine combine) {
+  constexpr int kInner = Descriptor::kRings - 1;
+  constexpr int kSectors = Descriptor::kSectors;
+  Heights inwards = heights;
+  Heights outwards = heights;
+  inwards.bottomRows<kInner>() = heights.topRows<kInner>();
+  outwards.topRows<kInner>() = heights.bottomRows<kInner>();
+  const Heights radial = combine(inwards, heights, outwards);
+  Heights result;
+  for (int i = 0; i < kSectors; ++i) {
+    result.col(i) = combine(radial.col((i + kSectors - 1) % kSectors), radial.col(i), radial.col((i + 1) % kSectors));
+  }
+  return result;
+}
+
+/// Dust, and whatever moves quickly, shows in one scan only: a top counts as far as a second scan reaches nearby.
 Heights stable_tops_of(std::span<const Cloud> scans, float radius) {
   Heights highest = Heights::Constant(kEmpty);
-  Heights second = highest;
+  Heights highest_nearby = highest;
+  Heights second_nearby = highest;
   for (const Cloud& scan : scans) {
     const Heights tops = tops_of(scan, radius);
-    second = second.max(highest.min(tops));
+    const Heights nearby =
+        with_neighbours(tops, [](const auto& a, const auto& b, const auto& c) { return a.max(b).max(c); });
     highest = highest.max(tops);
+    second_nearby = second_nearby.max(highest_nearby.min(nearby));
+    highest_nearby = highest_nearby.max(nearby);
   }
-  return scans.size() > 2 ? second : highest;
+  return scans.size() > 2 ? Heights(highest.min(second_nearby)) : highest;
 }
 
 float quantile(std::vector<float>& values, float share) {
@@ -65,17 +89,19 @@ Descriptor::Descriptor(std::span<const Cloud> scans, double radius) {
   }
   if (occupied.empty()) occupied.push_back(0);
   const float floor = quantile(occupied, kFloorQuantile);
-  const float span = quantile(occupied, kTopQuantile) - floor + kPedestal;
+  const float span = std::max(quantile(occupied, kTopQuantile) - floor, kLeastSpan);
 
-  const Heights heights = (tops == kEmpty).select(0, (tops - floor + kPedestal).max(kPedestal).min(span));
-  heights_ = (heights * (255 / span) + 0.5F).cast<std::uint8_t>();
-  key_ << heights.rowwise().mean().sqrt(), heights.min(kPedestal).rowwise().mean() / kPedestal;
+  // Smoothing lets a wall fall into the next ring or sector, as it does from a metre or two away.
+  const Heights heights = with_neighbours(
+      (tops - floor).max(0).min(span), [](const auto& a, const auto& b, const auto& c) { return (a + 2 * b + c) / 4; });
+  heights_ = ((heights / span + kPedestal) * (255 / (1 + kPedestal)) + 0.5F).cast<std::uint8_t>();
+  key_ << heights.rowwise().mean().sqrt(), (tops != kEmpty).cast<float>().rowwise().mean();
 }
 
 /// Equation 29.
 Descriptor::Rings Descriptor::normalised() const {
   const Rings rings = heights_.cast<float>();
-  const Eigen::Matrix<float, kRings, 1> scales = (rings.rowwise().norm().array() + 1e-6F).inverse();
+  const Eigen::Matrix<float, kRings, 1> scales = rings.rowwise().norm().cwiseInverse();
   return scales.asDiagonal() * rings;
 }
 
@@ -84,8 +110,8 @@ Descriptor::Match Descriptor::match(const Descriptor& other) const {
   const Rings ours = normalised();
   Eigen::Matrix<float, kRings, 2 * kSectors> theirs;
   theirs.leftCols<kSectors>() = theirs.rightCols<kSectors>() = other.normalised();
-  const PerRing lengths = ours.rowwise().squaredNorm() + theirs.leftCols<kSectors>().rowwise().squaredNorm();
-  const auto occupied = static_cast<double>((lengths > 0).count());
+  const PerRing counts = ((key_.tail<kRings>() + other.key_.tail<kRings>()).array() > 0).cast<float>();
+  const double occupied = counts.sum();
 
   Match best{std::numbers::sqrt2, 0};
   for (int shift = 0; shift < kSectors && occupied > 0; ++shift) {
@@ -93,7 +119,7 @@ Descriptor::Match Descriptor::match(const Descriptor& other) const {
     for (int sector = 0; sector < kSectors; ++sector) {
       products += ours.col(sector).array() * theirs.col(sector + shift).array();
     }
-    const double distance = (lengths - 2 * products).max(0).sqrt().sum() / occupied;
+    const double distance = (counts * (2 - 2 * products).max(0).sqrt()).sum() / occupied;
     if (distance < best.distance) best = {distance, 2 * std::numbers::pi * shift / kSectors};
   }
   return best;

@@ -24,7 +24,7 @@ class Descriptor {
     double heading = 0;   ///< Turning this descriptor's cloud by this angle about z lines it up with the other's.
   };
 
-  /// From a keyframe's scans. With several, a height counts only if two of them reach it.
+  /// From a keyframe's scans. With several, a height counts only if two of them reach it thereabouts.
   Descriptor(std::span<const Cloud> scans, double radius);
 
   const Key& key() const { return key_; }
@@ -36,7 +36,7 @@ class Descriptor {
 
   Rings normalised() const;
 
-  Eigen::Matrix<std::uint8_t, kRings, kSectors> heights_;  ///< 0 is empty, and 255 the clipped top.
+  Eigen::Matrix<std::uint8_t, kRings, kSectors> heights_;  ///< 255 is the clipped top. None is zero.
   Key key_;
 };
 

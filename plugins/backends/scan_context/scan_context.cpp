@@ -151,7 +151,7 @@ class ScanContext final : public Backend, public ConstraintSource {
   double min_time_gap_ = 20;
   double min_travel_ = 30;
   double max_drift_ = 0.1;
-  double max_distance_ = 0.6;
+  double max_distance_ = 0.35;
   double loop_spacing_ = 8;
   int cloud_points_ = 1500;
   int min_matches_ = 200;

@@ -52,11 +52,11 @@ std::vector<Feature> Tracker::observe(const mapping::Photo& photo, const Camera&
 }
 
 std::vector<Landmark> Tracker::retire(bool all) {
-  const auto done = std::ranges::stable_partition(landmarks_, [&](const Landmark& landmark) {
+  const auto done = std::stable_partition(landmarks_.begin(), landmarks_.end(), [&](const Landmark& landmark) {
     return !all && landmark.track.size() < kLongestTrack && landmark.track.back().image + patience_ > latest_image_;
   });
-  std::vector<Landmark> retired(std::make_move_iterator(done.begin()), std::make_move_iterator(done.end()));
-  landmarks_.erase(done.begin(), done.end());
+  std::vector<Landmark> retired(std::make_move_iterator(done), std::make_move_iterator(landmarks_.end()));
+  landmarks_.erase(done, landmarks_.end());
   return retired;
 }
 

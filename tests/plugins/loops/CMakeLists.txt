@@ -1,0 +1,2 @@
+plait_add_test(loops LIBRARIES plait_place_recognition)
+add_dependencies(test_loops scan_context pose_graph progressive_correction)
