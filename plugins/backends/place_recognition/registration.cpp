@@ -121,14 +121,14 @@ Registration assess(const Surfaces& surfaces, std::span<const Icp::Match> matche
 
 }  // namespace
 
-Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell_size, double heading) {
+Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell_size, const Pose& guess) {
   const Surfaces surfaces = surfaces_of(submap, static_cast<float>(cell_size));
   if (surfaces.centres.size() < Icp::kMinPoints || cloud.size() < Icp::kMinPoints) return {};
   Icp icp(surfaces.centres);
 
   Cloud sparse(std::min(kCoarsePoints, cloud.size()));
   for (std::size_t i = 0; i < sparse.size(); ++i) sparse[i] = cloud[i * cloud.size() / sparse.size()];
-  Eigen::Matrix4f T = to_matrix({exp_so3({0, 0, heading}), Vec3::Zero()});
+  Eigen::Matrix4f T = to_matrix(guess);
   for (const double scale : kCoarseScales) {
     T = icp.align(sparse, T, 8, scale / 20, [&](auto matches) { return gauss_newton(surfaces, matches, scale); });
   }

@@ -18,8 +18,8 @@ struct Registration {
   double weakest = 0;
 };
 
-/// Point-to-plane registration from a heading alone, coarse to fine. The submap's planes are fitted in cells of
-/// `cell_size`.
-Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell_size, double heading);
+/// Point-to-plane registration coarse to fine, from a guess that may be a metre or two off. The submap's planes are
+/// fitted in cells of `cell_size`.
+Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell_size, const Pose& guess);
 
 }  // namespace plait::place_recognition

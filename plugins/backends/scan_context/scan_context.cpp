@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <utility>
 
 #include "keyframer.hpp"
@@ -12,6 +13,7 @@
 
 namespace plait::scan_context {
 
+using place_recognition::Cloud;
 using place_recognition::Place;
 using place_recognition::Places;
 using place_recognition::Registration;
@@ -57,6 +59,7 @@ class ScanContext final : public Backend, public ConstraintSource {
   static constexpr std::size_t kSubmapReach = 4;  ///< Keyframes on each side.
   static constexpr double kVoxelsPerPlane = 2.5;
   static constexpr double kSamePlace = 5;          ///< m.
+  static constexpr double kSameHeading = 0.3;      ///< rad.
   static constexpr double kLeastTurnSigma = 2e-4;  ///< rad: with the next, the paper's Σ_min.
   static constexpr double kLeastStepSigma = 3e-3;  ///< m.
 
@@ -114,10 +117,7 @@ class ScanContext final : public Backend, public ConstraintSource {
     Registration fit;
     std::string_view verdict = "unlike";
     if (candidate->match.distance <= max_distance_) {
-      place_recognition::Cloud cloud;
-      place.cloud.unpack(Eigen::Vector3f::Zero(), cloud);
-      fit = place_recognition::register_cloud(cloud, places_.submap(candidate->index, kSubmapReach, eligible),
-                                              kVoxelsPerPlane * earlier.cloud.voxel_size(), candidate->match.heading);
+      fit = verify(place, *candidate, places_.submap(candidate->index, kSubmapReach, eligible));
       verdict = judge(fit);
       if (verdict == "loop") constraints_.loops.push_back(to_loop(earlier.visit.odometry, place.visit.odometry, fit));
       next_attempt_ = place.visit.travelled + (verdict == "loop" ? loop_spacing_ : loop_spacing_ / 3);
@@ -126,6 +126,22 @@ class ScanContext final : public Backend, public ConstraintSource {
     log_->write(fmt::format("{},{},{:.4f},{},{},{:.4f},{:.3f},{:.4f}\n", format_stamp(place.visit.odometry.stamp),
                             format_stamp(earlier.visit.odometry.stamp), candidate->match.distance, verdict, fit.matches,
                             fit.residual, fit.overlap, fit.weakest));
+  }
+
+  /// Registers from the odometry's relative pose, where that agrees with the descriptor, and else from the heading
+  /// alone.
+  Registration verify(const Place& place, const Places::Candidate& candidate, const Cloud& submap) const {
+    const Place& earlier = places_[candidate.index];
+    Cloud cloud;
+    place.cloud.unpack(Eigen::Vector3f::Zero(), cloud);
+    const auto from = [&](const Pose& guess) {
+      return place_recognition::register_cloud(cloud, submap, kVoxelsPerPlane * earlier.cloud.voxel_size(), guess);
+    };
+    const Vec3 step = place.visit.odometry.pose.p - earlier.visit.odometry.pose.p;
+    if (step.norm() <= kSamePlace && std::cos(candidate.match.heading) > std::cos(kSameHeading)) {
+      if (Registration fit = from({Mat3::Identity(), step}); judge(fit) == "loop") return fit;
+    }
+    return from({exp_so3({0, 0, candidate.match.heading})});
   }
 
   std::string_view judge(const Registration& fit) const {
@@ -156,8 +172,8 @@ class ScanContext final : public Backend, public ConstraintSource {
   int cloud_points_ = 1500;
   int min_matches_ = 200;
   double max_residual_ = 0.05;
-  double min_overlap_ = 0.7;
-  double min_weakest_ = 0.005;
+  double min_overlap_ = 0.75;
+  double min_weakest_ = 0.02;
   double noise_scale_ = 4;
 
   Keyframer keyframer_;

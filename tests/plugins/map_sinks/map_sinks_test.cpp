@@ -156,17 +156,22 @@ std::vector<MapPoint> on(std::vector<MapPoint> points, double x, double half_wid
   return points;
 }
 
+/// Of the points that a camera saw. Behind the walker's path, none may have.
 double share_near(const std::vector<MapPoint>& points, const Vec3& colour) {
-  const auto near = std::ranges::count_if(points, [&](const MapPoint& point) {
-    return (Vec3(point.colour[0], point.colour[1], point.colour[2]) - colour).norm() < 0.1 * colour.norm();
-  });
-  return static_cast<double>(near) / static_cast<double>(points.size());
+  const auto count_near = [&](const Vec3& wanted) {
+    return static_cast<double>(std::ranges::count_if(points, [&](const MapPoint& point) {
+      return (Vec3(point.colour[0], point.colour[1], point.colour[2]) - wanted).norm() < 0.1 * wanted.norm();
+    }));
+  };
+  const double coloured = static_cast<double>(points.size()) - count_near(Vec3::Constant(128));
+  EXPECT_GT(coloured, 0.7 * static_cast<double>(points.size()));
+  return count_near(colour) / coloured;
 }
 
 TEST_F(MapSinks, ColoursPastOccludersWithTheExposureEvenedOut) {
   run("point_cloud", rig_with(1, 2));
   const std::vector<MapPoint> map = points("map.ply", 19);
-  EXPECT_GT(share_near(on(map, kWall), kRed), 0.9);
+  EXPECT_GT(share_near(on(map, kWall), kRed), 0.95);
   EXPECT_GT(share_near(on(map, kBoard, 0.3, 0.7), kBlue), 0.95);
   EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1) << "no scratch file is left";
 }
@@ -200,7 +205,7 @@ TEST_F(MapSinks, PlacesAPcdByTheFinalCorrectionAtTheChosenResolution) {
   }
   // 4 m by 2.4 m of wall, which cuts the voxels at a slant.
   EXPECT_NEAR(on(map, kWall).size(), 340, 60);
-  EXPECT_GT(share_near(on(map, kWall), kRed), 0.9);
+  EXPECT_GT(share_near(on(map, kWall), kRed), 0.95);
 }
 
 TEST_F(MapSinks, WritesTheSameBytesWithAnyNumberOfThreads) {
