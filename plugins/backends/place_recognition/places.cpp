@@ -10,6 +10,7 @@ namespace {
 
 constexpr float kUnitsPerVoxel = 200;  ///< So 16 bits reach 160 voxels, or six times the median range.
 constexpr float kVoxelsPerRange = 25;
+constexpr std::size_t kReturnsPerPoint = 3;  ///< More would mostly fill voxels that are then left out.
 
 float voxel_size_for(std::span<const Cloud> scans) {
   std::vector<float> ranges;
@@ -29,12 +30,14 @@ CompactCloud::CompactCloud(std::span<const Cloud> scans, std::size_t max_points)
   CellIndex index(2 * max_points);
   std::vector<Eigen::Vector4f> sums;
   for (const Cloud& scan : scans) {
-    for (const Eigen::Vector3f& point : scan) {
-      const Eigen::Vector3f scaled = point * per_metre;
+    const std::size_t used = std::min(scan.size(), kReturnsPerPoint * max_points / scans.size());
+    for (std::size_t i = 0; i < used; ++i) {
+      const Eigen::Vector3f scaled = scan[i * scan.size() / used] * per_metre;
       if (scaled.cwiseAbs().maxCoeff() * kUnitsPerVoxel > 32000) continue;
       const std::size_t voxel = index.insert(cell_of(scaled));
       if (voxel == sums.size()) sums.emplace_back(0, 0, 0, 0);
-      sums[voxel] += Eigen::Vector4f(scaled.x(), scaled.y(), scaled.z(), 1);
+      sums[voxel].head<3>() += scaled;
+      sums[voxel].w() += 1;
     }
   }
   points_.resize(std::min(sums.size(), max_points));

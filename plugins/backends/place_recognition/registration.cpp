@@ -2,8 +2,9 @@
 
 #include <Eigen/Eigenvalues>
 
-#include <array>
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "plugins/backends/place_recognition/icp.hpp"
 #include "plugins/shared/cell_index.hpp"
@@ -11,8 +12,8 @@
 namespace plait::place_recognition {
 namespace {
 
-constexpr std::array kCoarseScales{1.5, 0.6, 0.2};  ///< The robust kernel's widths, m.
-constexpr double kFineScale = 0.08;
+constexpr double kFineScale = 0.07;  ///< The robust kernel's last width, m.
+constexpr double kNarrowing = 2.7;
 constexpr double kOnPlane = 0.12;  ///< m.
 constexpr std::size_t kCoarsePoints = 300;
 constexpr int kPointsPerPlane = 6;
@@ -24,9 +25,10 @@ struct Surfaces {
   CellIndex cells;
   Cloud centres;
   Cloud normals;
+  double covered = 0;  ///< The share of the submap that lies in those.
 };
 
-Surfaces surfaces_of(const Cloud& submap, float cell_size) {
+Surfaces fit_planes(const Cloud& submap, float cell_size) {
   Surfaces surfaces{cell_size, CellIndex(submap.size() / 4), {}, {}};
   std::vector<Eigen::Matrix4d> moments;
   for (const Eigen::Vector3f& point : submap) {
@@ -45,8 +47,20 @@ Surfaces surfaces_of(const Cloud& submap, float cell_size) {
     if (is_line || variances[0] > kFlatness * variances[1]) continue;
     surfaces.centres.emplace_back(centre.cast<float>());
     surfaces.normals.emplace_back(shape.eigenvectors().col(0).cast<float>());
+    surfaces.covered += sums(3, 3) / static_cast<double>(submap.size());
   }
   return surfaces;
+}
+
+/// A sparse submap needs larger cells.
+Surfaces surfaces_of(const Cloud& submap, float cell_size) {
+  Surfaces best = fit_planes(submap, cell_size);
+  for (int growths = 0; growths < 2 && best.covered < 0.4; ++growths) {
+    Surfaces larger = fit_planes(submap, 1.4F * best.cell_size);
+    if (larger.covered <= best.covered) break;
+    best = std::move(larger);
+  }
+  return best;
 }
 
 /// A point against its plane, for a rotation about `pivot`.
@@ -90,10 +104,31 @@ Eigen::Matrix4f gauss_newton(const Surfaces& surfaces, std::span<const Icp::Matc
   return to_matrix(boxplus(Pose{}, solve_positive(H, b)));
 }
 
+/// The change of pose that the planes resist least, among those that move the points by 1 m RMS: vᵀ `movement` v = 1.
+Vec6 loosest_direction(const Mat6& information, const Mat6& movement) {
+  const Spectrum metric = spectrum_of(movement);
+  const Mat6 units = Mat6(metric.vectors) * Vec6(metric.values).cwiseMax(1e-9).cwiseSqrt().cwiseInverse().asDiagonal();
+  return units * Vec6(spectrum_of(Mat6(units.transpose() * information * units)).vectors.col(0));
+}
+
+/// How much of the matches' hold along a `direction` of the pose is lost when the cloud is pushed that way. Noisy
+/// normals, and a smooth wall's points that happen to cross a pillar's plane, seem to hold it wherever it is.
+double grip(std::span<const Residual> residuals, const Vec6& direction, double noise) {
+  const double band = std::max(2.5 * noise, 0.03);
+  double lost = 0;
+  for (const Residual& residual : residuals) {
+    const double slope = residual.jacobian.dot(direction);
+    const auto on_plane = [&](double push) { return std::abs(residual.distance + slope * push) < band ? 1.0 : 0; };
+    lost += slope * slope * (on_plane(0) - std::max(on_plane(5 * band), on_plane(-5 * band)));
+  }
+  return lost;
+}
+
 Registration assess(const Surfaces& surfaces, std::span<const Icp::Match> matches, const Pose& T_submap_cloud) {
   Registration result{T_submap_cloud};
+  std::vector<Residual> near_planes;
   double squares = 0;
-  double ranges = 0;
+  Mat6 movement = Mat6::Zero();
   int upright = 0;
   int overlapping = 0;
   for (const Icp::Match& match : matches) {
@@ -103,25 +138,28 @@ Registration assess(const Surfaces& surfaces, std::span<const Icp::Match> matche
       ++upright;
       if (surfaces.cells.find(cell_of(match.point / surfaces.cell_size))) ++overlapping;
     }
-    if (!on_plane || residual.aside > 0.7 * surfaces.cell_size) continue;
+    if (residual.aside > 0.7 * surfaces.cell_size) continue;
+    near_planes.push_back(residual);
+    if (!on_plane) continue;
     ++result.matches;
     squares += residual.distance * residual.distance;
-    ranges += (match.point.cast<double>() - T_submap_cloud.p).squaredNorm();
+    Eigen::Matrix<double, 3, 6> moves;
+    moves << -hat(match.point.cast<double>() - T_submap_cloud.p), Mat3::Identity();
+    movement.noalias() += moves.transpose() * moves;
     result.information.noalias() += residual.jacobian * residual.jacobian.transpose();
   }
   if (result.matches == 0 || upright == 0) return result;
   result.residual = std::sqrt(squares / result.matches);
   result.overlap = static_cast<double>(overlapping) / upright;
-  Vec6 units = Vec6::Ones();
-  units.head<3>() /= std::sqrt(ranges / result.matches);
-  result.weakest =
-      spectrum_of(Mat6(units.asDiagonal() * result.information * units.asDiagonal())).values[0] / result.matches;
+  const Vec6 loosest = loosest_direction(result.information, movement / result.matches);
+  result.weakest = grip(near_planes, loosest, result.residual) / result.matches;
   return result;
 }
 
 }  // namespace
 
-Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell_size, const Pose& guess) {
+Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell_size, const Pose& guess,
+                            double doubt) {
   const Surfaces surfaces = surfaces_of(submap, static_cast<float>(cell_size));
   if (surfaces.centres.size() < Icp::kMinPoints || cloud.size() < Icp::kMinPoints) return {};
   Icp icp(surfaces.centres);
@@ -129,7 +167,8 @@ Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell
   Cloud sparse(std::min(kCoarsePoints, cloud.size()));
   for (std::size_t i = 0; i < sparse.size(); ++i) sparse[i] = cloud[i * cloud.size() / sparse.size()];
   Eigen::Matrix4f T = to_matrix(guess);
-  for (const double scale : kCoarseScales) {
+  for (int stage = 0; doubt / std::pow(kNarrowing, stage) > 2 * kFineScale; ++stage) {
+    const double scale = doubt / std::pow(kNarrowing, stage);
     T = icp.align(sparse, T, 8, scale / 20, [&](auto matches) { return gauss_newton(surfaces, matches, scale); });
   }
 

@@ -18,8 +18,9 @@ struct Registration {
   double weakest = 0;
 };
 
-/// Point-to-plane registration coarse to fine, from a guess that may be a metre or two off. The submap's planes are
-/// fitted in cells of `cell_size`.
-Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell_size, const Pose& guess);
+/// Point-to-plane registration, coarse to fine, from a guess that may be off by about `doubt` metres. The submap's
+/// planes are fitted in cells of `cell_size` or, if it is sparse, larger ones.
+Registration register_cloud(const Cloud& cloud, const Cloud& submap, double cell_size, const Pose& guess,
+                            double doubt = 1.5);
 
 }  // namespace plait::place_recognition

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <cmath>
 #include <utility>
 
 #include "keyframer.hpp"
@@ -59,7 +58,6 @@ class ScanContext final : public Backend, public ConstraintSource {
   static constexpr std::size_t kSubmapReach = 4;  ///< Keyframes on each side.
   static constexpr double kVoxelsPerPlane = 2.5;
   static constexpr double kSamePlace = 5;          ///< m.
-  static constexpr double kSameHeading = 0.3;      ///< rad.
   static constexpr double kLeastTurnSigma = 2e-4;  ///< rad: with the next, the paper's Σ_min.
   static constexpr double kLeastStepSigma = 3e-3;  ///< m.
 
@@ -128,20 +126,20 @@ class ScanContext final : public Backend, public ConstraintSource {
                             fit.residual, fit.overlap, fit.weakest));
   }
 
-  /// Registers from the odometry's relative pose, where that agrees with the descriptor, and else from the heading
-  /// alone.
+  /// Registers from the odometry's relative pose, if that is near, and else from the descriptor's heading.
   Registration verify(const Place& place, const Places::Candidate& candidate, const Cloud& submap) const {
     const Place& earlier = places_[candidate.index];
     Cloud cloud;
     place.cloud.unpack(Eigen::Vector3f::Zero(), cloud);
-    const auto from = [&](const Pose& guess) {
-      return place_recognition::register_cloud(cloud, submap, kVoxelsPerPlane * earlier.cloud.voxel_size(), guess);
+    const auto from = [&](const Pose& guess, double doubt) {
+      return place_recognition::register_cloud(cloud, submap, kVoxelsPerPlane * earlier.cloud.voxel_size(), guess,
+                                               doubt);
     };
     const Vec3 step = place.visit.odometry.pose.p - earlier.visit.odometry.pose.p;
-    if (step.norm() <= kSamePlace && std::cos(candidate.match.heading) > std::cos(kSameHeading)) {
-      if (Registration fit = from({Mat3::Identity(), step}); judge(fit) == "loop") return fit;
+    if (step.norm() <= kSamePlace) {
+      if (Registration fit = from({Mat3::Identity(), step}, 0.4); judge(fit) == "loop") return fit;
     }
-    return from({exp_so3({0, 0, candidate.match.heading})});
+    return from({exp_so3({0, 0, candidate.match.heading})}, 1.5);
   }
 
   std::string_view judge(const Registration& fit) const {
@@ -173,7 +171,7 @@ class ScanContext final : public Backend, public ConstraintSource {
   int min_matches_ = 200;
   double max_residual_ = 0.05;
   double min_overlap_ = 0.75;
-  double min_weakest_ = 0.02;
+  double min_weakest_ = 0.01;
   double noise_scale_ = 4;
 
   Keyframer keyframer_;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <Eigen/Core>
-
 #include <cstdint>
 #include <utility>
 #include <vector>
+
+#include "plait/geometry.hpp"
 
 namespace plait::point_cloud {
 
@@ -18,8 +18,8 @@ class RangeImage {
   /// From the ranges() of another.
   explicit RangeImage(Ranges ranges) : ranges_(std::move(ranges)) {}
 
-  /// Whether the beams on every side of a point went well past it.
-  bool saw_through(const Eigen::Vector3f& point) const;
+  /// Adds one to `passes` for each point that the beams went well past on every side. `T_spot_points` places them.
+  void count_passes(const Eigen::ArrayX3f& points, const Pose& T_spot_points, std::vector<int>& passes) const;
 
   const Ranges& ranges() const { return ranges_; }
 

@@ -9,7 +9,37 @@
 namespace plait::point_cloud {
 namespace {
 
-constexpr std::size_t kMostWitnesses = 32;
+constexpr std::size_t kMostWitnesses = 64;
+constexpr float kBodyCell = 0.2F;  ///< m.
+constexpr int kBodyPoints = 3;     ///< In one cell. Fewer may be dust.
+constexpr int kBriefSweeps = 12;
+
+/// Beams cannot be shown to pass close to a floor or a wall, which would leave a walker's feet and shoulders. So this
+/// also marks what was seen only briefly, and only while a good part of something that `moved` was next to it.
+void add_bodies(const Tile& tile, std::vector<bool>& moved) {
+  // A cell at one time: a column is far narrower than 128 cells, which leaves x room for the sweep.
+  const auto moment = [](const Tile::Point& point, std::uint32_t sweep) -> Eigen::Vector3i {
+    return cell_of(point.position / kBodyCell) + Eigen::Vector3i(static_cast<int>(sweep % 16384) * 128, 0, 0);
+  };
+  CellIndex seeds;
+  CellIndex bodies;
+  std::vector<int> counts;
+  for (std::size_t i = 0; i < moved.size(); ++i) {
+    if (!moved[i]) continue;
+    for (const std::uint32_t sweep : tile.points[i].first_and_last_sweep) {
+      const Eigen::Vector3i cell = moment(tile.points[i], sweep);
+      const std::size_t seed = seeds.insert(cell);
+      counts.resize(seeds.size());
+      if (++counts[seed] != 2 * kBodyPoints) continue;
+      for (int k = 0; k < 27; ++k) bodies.insert(cell + Eigen::Vector3i(k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1));
+    }
+  }
+  for (std::size_t i = 0; i < moved.size() && bodies.size() > 0; ++i) {
+    const Tile::Point& point = tile.points[i];
+    const auto in_body = [&](std::uint32_t sweep) { return bodies.find(moment(point, sweep)).has_value(); };
+    if (point.sweeps <= kBriefSweeps && std::ranges::all_of(point.first_and_last_sweep, in_body)) moved[i] = true;
+  }
+}
 
 }  // namespace
 
@@ -37,7 +67,15 @@ Tiling::Tiling(const Sweeps& sweeps, double resolution)
 
 Tile Tiling::make(std::size_t index, bool drop_moving) const {
   Tile tile = merge(columns_[index]);
-  if (drop_moving) drop_seen_through(columns_[index], tile);
+  if (!drop_moving) return tile;
+  std::vector<bool> moved = seen_through(columns_[index], tile);
+  // Growing twice reaches half a body's width.
+  for (int round = 0; round < 2; ++round) add_bodies(tile, moved);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < moved.size(); ++i) {
+    if (!moved[i]) tile.points[kept++] = tile.points[i];
+  }
+  tile.points.resize(kept);
   return tile;
 }
 
@@ -45,8 +83,9 @@ Tile Tiling::merge(const Column& column) const {
   struct Voxel {
     Eigen::Vector4f mean = Eigen::Vector4f::Zero();
     float returns = 0;
-    int sweeps = 0;
-    std::size_t last_sweep = 0;
+    int sweeps = 1;
+    std::uint32_t first_sweep = 0;
+    std::uint32_t last_sweep = 0;
   };
   Tile tile;
   tile.corner = voxels_per_edge_ * resolution_ * column.cell.cast<double>();
@@ -56,25 +95,29 @@ Tile Tiling::merge(const Column& column) const {
   std::vector<Voxel> voxels;
   for (const std::uint32_t number : column.pieces) {
     const Sweeps::Piece& piece = sweeps_->pieces()[number];
+    const auto sweep = static_cast<std::uint32_t>(piece.sweep);
     for (const Eigen::Vector4f& point : sweeps_->read(piece, T_tile_map * sweeps_->T_map_piece(piece))) {
       const Eigen::Vector3i cell = cell_of(point.head<3>() * per_metre);
       if (std::min(cell.x(), cell.y()) < 0 || std::max(cell.x(), cell.y()) >= voxels_per_edge_) continue;
       const std::size_t place = index.insert(cell);
-      if (place == voxels.size()) voxels.emplace_back();
+      if (place == voxels.size()) voxels.push_back({.first_sweep = sweep, .last_sweep = sweep});
       Voxel& voxel = voxels[place];
       voxel.mean += (point - voxel.mean) / ++voxel.returns;
-      if (std::exchange(voxel.last_sweep, piece.sweep) != piece.sweep || voxel.sweeps == 0) ++voxel.sweeps;
+      if (std::exchange(voxel.last_sweep, sweep) != sweep) ++voxel.sweeps;
     }
   }
   tile.points.reserve(voxels.size());
   for (const Voxel& voxel : voxels) {
-    tile.points.push_back({.position = voxel.mean.head<3>(), .intensity = voxel.mean.w(), .sweeps = voxel.sweeps});
+    tile.points.push_back({.position = voxel.mean.head<3>(),
+                           .intensity = voxel.mean.w(),
+                           .sweeps = voxel.sweeps,
+                           .first_and_last_sweep = {voxel.first_sweep, voxel.last_sweep}});
     tile.bounds.extend(Vec3(tile.corner + voxel.mean.head<3>().cast<double>()));
   }
   return tile;
 }
 
-/// The sweeps that saw most of the column, and no two at nearly the same time while there are others.
+/// A spread of the sweeps that reached the column, in favour of those that saw much of it.
 std::vector<std::size_t> Tiling::witnesses(const Column& column) const {
   std::vector<std::pair<std::size_t, std::size_t>> seen;  // Sweeps in time order, with their returns here.
   for (const std::uint32_t number : column.pieces) {
@@ -96,25 +139,19 @@ std::vector<std::size_t> Tiling::witnesses(const Column& column) const {
   return chosen;
 }
 
-void Tiling::drop_seen_through(const Column& column, Tile& tile) const {
+std::vector<bool> Tiling::seen_through(const Column& column, const Tile& tile) const {
+  Eigen::ArrayX3f positions(tile.points.size(), 3);
+  for (Eigen::Index i = 0; i < positions.rows(); ++i) positions.row(i) = tile.points[i].position;
   std::vector<int> passes(tile.points.size(), 0);
   for (const std::size_t number : witnesses(column)) {
     const Sweeps::Sweep& sweep = sweeps_->sweeps()[number];
-    const RangeImage image = sweeps_->read(sweep);
-    const Mat3 R_odom_map = sweep.T_map_odom.R.transpose();
-    const Eigen::Matrix3f R = R_odom_map.cast<float>();
-    const Eigen::Vector3f shift = (R_odom_map * (tile.corner - sweep.T_map_odom * sweep.origin)).cast<float>();
-    for (std::size_t i = 0; i < passes.size(); ++i) {
-      if (image.saw_through(R * tile.points[i].position + shift)) ++passes[i];
-    }
+    const Pose T_map_sweep = sweep.T_map_odom * Pose{Mat3::Identity(), sweep.origin};
+    sweeps_->read(sweep).count_passes(positions, T_map_sweep.inverse() * Pose{Mat3::Identity(), tile.corner}, passes);
   }
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < passes.size(); ++i) {
-    // One pass is no proof: a thin thing can slip between a sweep's beams.
-    const bool moved = passes[i] >= 2 && 3 * passes[i] >= tile.points[i].sweeps;
-    if (!moved) tile.points[kept++] = tile.points[i];
-  }
-  tile.points.resize(kept);
+  std::vector<bool> moved(passes.size());
+  // One pass is no proof: a thin thing can slip between a sweep's beams.
+  for (std::size_t i = 0; i < passes.size(); ++i) moved[i] = passes[i] >= 2 && 3 * passes[i] >= tile.points[i].sweeps;
+  return moved;
 }
 
 }  // namespace plait::point_cloud

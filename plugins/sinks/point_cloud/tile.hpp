@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <vector>
 
 #include "sweeps.hpp"
@@ -14,6 +16,7 @@ struct Tile {
     float intensity = 0;
     Eigen::Array3f colour = Eigen::Array3f::Constant(128);
     int sweeps = 0;  ///< How many hit it.
+    std::array<std::uint32_t, 2> first_and_last_sweep{};
   };
 
   Vec3 corner = Vec3::Zero();
@@ -39,7 +42,7 @@ class Tiling {
 
   Tile merge(const Column& column) const;
   std::vector<std::size_t> witnesses(const Column& column) const;
-  void drop_seen_through(const Column& column, Tile& tile) const;
+  std::vector<bool> seen_through(const Column& column, const Tile& tile) const;
 
   const Sweeps* sweeps_;
   double resolution_;
