@@ -1,0 +1,62 @@
+// Whole runs through the `plait` command.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "plait/testkit/scratch.hpp"
+
+namespace plait::testkit {
+namespace {
+
+using testing::HasSubstr;
+
+class RunCommand : public testing::Test {
+ protected:
+  CommandResult run(const std::string& out, std::vector<std::string> arguments) const {
+    arguments.insert(arguments.begin(), {"run", scene, "--out", scratch / out});
+    return run_plait(arguments);
+  }
+
+  /// The trajectory of a run that must succeed.
+  std::string trajectory(const std::string& out, const std::vector<std::string>& arguments) const {
+    const CommandResult result = run(out, arguments);
+    EXPECT_EQ(result.status, 0) << result.output;
+    std::string bytes = read_file(scratch / out / "trajectory.tum");
+    EXPECT_GT(bytes.size(), 2000);
+    return bytes;
+  }
+
+  Scratch scratch;
+  std::string scene = scratch.write("walk.sim.yaml", "scene: room\nduration: 4\nstart_in_motion: true\n");
+};
+
+TEST_F(RunCommand, WritesTheSameBytesOnOneThreadOrTwoAndFromItsResolvedFiles) {
+  for (const std::string pipeline : {"sa-livo", "spatiotemporal", "default"}) {
+    const std::string first = trajectory(pipeline, {"--pipeline", pipeline, "--threads", "1"});
+    EXPECT_EQ(trajectory(pipeline + "-two", {"--pipeline", pipeline, "--threads", "2"}), first) << pipeline;
+    const std::filesystem::path resolved = scratch / pipeline;
+    EXPECT_EQ(
+        trajectory(pipeline + "-again", {"--pipeline", resolved / "pipeline.yaml", "--rig", resolved / "rig.yaml"}),
+        first)
+        << pipeline;
+  }
+}
+
+TEST_F(RunCommand, TurnsSaLivoIntoSequentialWithOneSetting) {
+  const std::string sequential = trajectory("a", {"--pipeline", "sequential"});
+  EXPECT_EQ(trajectory("b", {"--pipeline", "sa-livo", "--set", "fusion.plugin=sequential_esikf"}), sequential);
+  EXPECT_NE(trajectory("c", {"--pipeline", "sa-livo"}), sequential);
+}
+
+TEST_F(RunCommand, ExitsWithThreeAfterALossAndTracksAgainInANewSegment) {
+  scene = scratch.write(
+      "loss.sim.yaml",
+      "scene: room\nlength: 60\nduration: 50\ncameras: []\nlidars: {outages: [3, 46]}\nimu: {noise_scale: 3}\n");
+  const CommandResult result = run("out", {});
+  EXPECT_EQ(result.status, 3) << result.output;
+  const std::string frames = read_file(scratch / "out/frames.csv");
+  EXPECT_THAT(frames, HasSubstr(",lost,0,"));
+  EXPECT_THAT(frames.substr(frames.rfind('\n', frames.size() - 2)), testing::ContainsRegex("^\n[0-9.]+,good,[1-9]"));
+}
+
+}  // namespace
+}  // namespace plait::testkit
