@@ -11,11 +11,12 @@
 namespace plait {
 namespace {
 
-/// The warm-up is repeated until the velocity at the start changes by less than this, m/s.
+/// The warm-up is repeated until velocity and gravity at the start change by less than these, in m/s and m/s².
 constexpr double kSettledVelocity = 0.05;
-constexpr int kMostRehearsals = 4;
+constexpr double kSettledGravity = 0.15;
+constexpr int kMostRehearsals = 5;
 constexpr std::size_t kTrialFrames = 4;
-/// A later guess wins only if the determinant of its information is this much larger, as a logarithm.
+/// A later guess wins only if it ends well and the determinant of its information is this much larger, as a logarithm.
 constexpr double kClearlyBetter = 2;
 
 }  // namespace
@@ -72,10 +73,13 @@ void FrameLoop::start_segment(std::span<const Frame> frames, const std::optional
   MotionModel::Hints hints{std::nullopt, last_pose, best_guess(frames)};
   restart(frames, hints);
   for (int rehearsal = 0; rehearsal < kMostRehearsals && frames.size() > 1; ++rehearsal) {
-    const Vec3 guess = belief_.mean().navigation().velocity;
+    const Navigation guess = belief_.mean().navigation();
     hints.hindsight = rehearse(frames);
     restart(frames, hints);
-    if ((hints.hindsight->velocity - guess).norm() < kSettledVelocity) break;
+    if ((hints.hindsight->velocity - guess.velocity).norm() < kSettledVelocity &&
+        (hints.hindsight->gravity - guess.gravity).norm() < kSettledGravity) {
+      break;
+    }
   }
 }
 
@@ -102,7 +106,7 @@ int FrameLoop::best_guess(std::span<const Frame> frames) {
       estimate(frame, last = {});
       evidence += spectrum_of(pose_information_).values.array().max(0).log1p().sum() / (kTrialFrames - 1);
     }
-    if (guess > 0 && evidence < most + kClearlyBetter) continue;
+    if (guess > 0 && (last.status != Status::kGood || evidence < most + kClearlyBetter)) continue;
     best = guess;
     most = evidence;
     good = last.status == Status::kGood;

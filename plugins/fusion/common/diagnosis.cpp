@@ -8,6 +8,8 @@ namespace {
 
 /// A direction counts as observed when it has this many times the information that noise would give it.
 constexpr double kClearOfFloor = 4;
+/// And when one frame fixes it to 0.2 m or rad.
+constexpr double kLeastInformation = 25;
 
 void add_directions(Report& report, const std::string& name, const Vec6& values) {
   for (int k = 0; k < 6; ++k) report.add(name + static_cast<char>('0' + k), values[k]);
@@ -27,6 +29,7 @@ void Diagnosis::report(const std::vector<Measurement*>& measurements, double sig
   for (const Contribution& one : contributions) {
     sum.offered += one.offered;
     sum.noise_floor += one.noise_floor;
+    sum.above_floor += one.above_floor;
   }
   const Mat6 directions = spectrum_of(sum.offered).vectors;
   const auto along = [&](const Mat6& matrix) -> Eigen::Array<double, 6, 1> {
@@ -44,13 +47,17 @@ void Diagnosis::report(const std::vector<Measurement*>& measurements, double sig
   add_directions(report, "amplitude_", offered.sqrt());
   add_directions(report, "floor_", floor.sqrt());
   add_directions(report, "gate_", (gate > 1 - 1e-6).select(1, gate));
-  add_directions(report, "rescued_", (gated_alone && kept >= threshold && kept > 2 * alone).cast<double>());
+  add_directions(report, "rescued_",
+                 (gated_alone && kept >= threshold && kept > 2 * along(first.above_floor)).cast<double>());
   for (std::size_t i = 0; i < measurements.size(); ++i) {
     const double trace = i < contributions.size() ? contributions[i].offered.trace() : 0;
     report.add("share." + measurements[i]->identity().node, trace > 0 ? trace / sum.offered.trace() : 0);
   }
 
-  if (!is_positive_definite(sum.offered + ungated - kClearOfFloor * sum.noise_floor - Mat6::Identity())) {
+  // What a noise-floor gate let through is real. Without that gate, the floor is still in the sum.
+  const bool floor_gated = (sum.offered - sum.above_floor).trace() > 0;
+  const Mat6 real = floor_gated ? sum.above_floor : Mat6(sum.offered - kClearOfFloor * sum.noise_floor);
+  if (!is_positive_definite(real + ungated - kLeastInformation * Mat6::Identity())) {
     report.doubt(Status::kDegraded, "some direction rests on the IMU alone");
   }
 }

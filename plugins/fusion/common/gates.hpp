@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "plait/form.hpp"
 
 namespace plait::fusion {
@@ -10,6 +12,7 @@ void gate_by_amplitude(Information& information, double sigma_min);
 
 /// Removes from one form the directions in which it knows no more than its noise floor would. A direction passes not
 /// at all up to `margin` times the floor, and whole from three times that. No unit or scene enters the comparison.
-void gate_by_noise_floor(Form& form, double margin);
+/// `prior` gives the covariance of the form's variable; it is asked only if some direction is removed whole.
+void gate_by_noise_floor(Form& form, double margin, const std::function<MatX()>& prior);
 
 }  // namespace plait::fusion

@@ -99,7 +99,9 @@ bool IteratedPolicy::gather(Update& update, Group gated, Group free, Information
       if (form.noise_floor.size() > 0) {
         contribution.noise_floor += weight * Contribution::about_pose(form, form.noise_floor);
         const MatX whole = form.information;
-        if (options_.noise_margin > 0) gate_by_noise_floor(form, options_.noise_margin);
+        if (options_.noise_margin > 0) {
+          gate_by_noise_floor(form, options_.noise_margin, [&] { return update.estimate().covariance(form.variable); });
+        }
         contribution.offered += weight * Contribution::about_pose(form, whole - form.information);
       }
       sum.add(form, weight);

@@ -8,7 +8,7 @@ namespace plait::noise_floor {
 class NoiseFloor final : public fusion::JointPolicy {
  public:
   NoiseFloor()
-      : JointPolicy({.noise_margin = 5, .settled_steps = 1, .settled_rotation = 4e-4, .settled_position = 4e-3}) {}
+      : JointPolicy({.noise_margin = 15, .settled_steps = 1, .settled_rotation = 4e-4, .settled_position = 4e-3}) {}
 };
 
 }  // namespace plait::noise_floor

@@ -25,6 +25,8 @@ struct Voxel {
   std::uint8_t fits = 0;
   bool has_plane = false;
   Plane plane;
+
+  bool is_stale(std::uint32_t frame) const { return moments.samples() >= refit_samples || frame >= refit_frame; }
 };
 
 /// A flat hash of voxels of one size (SA-LIVO V-B).
@@ -56,6 +58,10 @@ class VoxelGrid {
     return found == index_.end() ? nullptr : &voxels_[found->second];
   }
 
+  void clear() {
+    if (size() > 0) index_.clear();
+    voxels_.clear();
+  }
   /// Once a frame. Drops, little by little, the voxels last used before `travelled`, and at once the longest unused
   /// if there are too many.
   void forget(float travelled);

@@ -13,8 +13,7 @@ namespace {
 constexpr std::size_t kFitsPerTask = 256;
 /// A plane is fitted again when its voxel has grown by this factor.
 constexpr float kRefitGrowth = 1.5F;
-/// The voxel size may be halved once or doubled twice, and changes when it is this many octaves from the scene's.
-constexpr double kFinestOctave = -1;
+/// The voxel size may be doubled twice, and changes when it is this many octaves from the scene's.
 constexpr double kCoarsestOctave = 2;
 constexpr double kHysteresis = 0.8;
 
@@ -24,10 +23,9 @@ void VoxelMap::declare(Declaration& declaration) {
   declaration.offer<PlaneMap>(*this);
   declaration.parameter("voxel_size", options_.voxel_size, "The edge of a voxel.").in("m").between(0.02, 20);
   declaration
-      .parameter(
-          "follow_scale", options_.voxels_per_spacing,
-          "Halves or doubles the voxel size, from half to four times `voxel_size`, to stay near this multiple of "
-          "the scans' leaf size; 0 for a fixed size.")
+      .parameter("follow_scale", options_.voxels_per_spacing,
+                 "Doubles or quadruples the voxel size, to stay near this multiple of "
+                 "the scans' leaf size; 0 for a fixed size.")
       .between(0, 100);
   declaration.parameter("point_cap", options_.point_cap, "A voxel takes no more samples than this.")
       .between(5, 100'000);
@@ -45,32 +43,39 @@ void VoxelMap::declare(Declaration& declaration) {
 void VoxelMap::restart() {
   grid_ = {options_.voxel_size, static_cast<std::size_t>(options_.max_voxels)};
   former_ = {};
+  drafts_.clear();
   milestone_.reset();
   octave_.reset();
 }
 
 void VoxelMap::find(std::span<const Vec3> points, std::span<const Plane*> planes) {
+  found_.resize(points.size());
   places_.resize(points.size());
-  for (std::size_t i = 0; i < points.size(); ++i) places_[i] = grid_.place_of(grid_.cell_of(points[i]));
-
-  stale_.clear();
-  for (const std::uint32_t place : places_) {
-    Voxel& voxel = grid_[place];
-    voxel.used = now_;
-    if (voxel.moments.samples() < voxel.refit_samples && now_.frame < voxel.refit_frame) continue;
-    voxel.refit_samples = voxel.moments.samples() * kRefitGrowth + 3;
-    voxel.refit_frame = std::numeric_limits<std::uint32_t>::max();
-    stale_.push_back(place);
+  for (std::size_t i = 0; i < points.size(); ++i) found_[i] = grid_.find(grid_.cell_of(points[i]));
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (found_[i] != nullptr && !found_[i]->is_stale(now_.frame)) continue;
+    const std::size_t drafted = drafts_.size();
+    places_[i] = drafts_.place_of(grid_.cell_of(points[i]));
+    if (drafts_.size() > drafted) {
+      if (found_[i] != nullptr) drafts_[places_[i]] = *found_[i];
+      stale_.push_back(places_[i]);
+    }
+    found_[i] = nullptr;
   }
-  parallel_chunks(stale_.size(), kFitsPerTask, [this](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) refit(grid_[stale_[i]]);
-  });
+  refit_stale(drafts_);
 
   for (std::size_t i = 0; i < points.size(); ++i) {
-    const Voxel& voxel = grid_[places_[i]];
-    const bool young = !voxel.has_plane && former_.size() > 0;
-    planes[i] = plane_under(points[i], young ? former_.find(former_.cell_of(points[i])) : &voxel);
+    const Voxel* voxel = found_[i] != nullptr ? found_[i] : &drafts_[places_[i]];
+    if (!voxel->has_plane && former_.size() > 0) voxel = former_.find(former_.cell_of(points[i]));
+    planes[i] = plane_under(points[i], voxel);
   }
+}
+
+void VoxelMap::refit_stale(VoxelGrid& grid) {
+  parallel_chunks(stale_.size(), kFitsPerTask, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) refit(grid[stale_[i]]);
+  });
+  stale_.clear();
 }
 
 const Plane* VoxelMap::plane_under(const Vec3& point, const Voxel* voxel) const {
@@ -81,7 +86,13 @@ const Plane* VoxelMap::plane_under(const Vec3& point, const Voxel* voxel) const 
   return (point - plane.centre).squaredNorm() - height * height <= limit * limit ? &plane : nullptr;
 }
 
+void VoxelMap::postpone(Voxel& voxel) {
+  voxel.refit_samples = voxel.moments.samples() * kRefitGrowth + 3;
+  voxel.refit_frame = std::numeric_limits<std::uint32_t>::max();
+}
+
 void VoxelMap::refit(Voxel& voxel) const {
+  postpone(voxel);
   const Fit result = fit(voxel);
   voxel.has_plane = result.plane.has_value();
   if (result.plane) voxel.plane = *result.plane;
@@ -100,8 +111,26 @@ void VoxelMap::insert(std::span<const Sample> samples, double spacing) {
     octave_ = std::lerp(octave_.value_or(wanted), wanted, 0.1);
     if (first || std::abs(*octave_ - std::log2(grid_.edge() / options_.voxel_size)) > kHysteresis) follow_scale();
   }
-  for (const Sample& sample : samples) {
-    Voxel& voxel = grid_[grid_.place_of(grid_.cell_of(sample.position))];
+
+  // The stale voxels are fitted as they are before this scan, whether or not a query has drafted that fit already.
+  places_.resize(samples.size());
+  for (std::size_t i = 0; i < samples.size(); ++i) places_[i] = grid_.place_of(grid_.cell_of(samples[i].position));
+  for (const std::uint32_t place : places_) {
+    Voxel& voxel = grid_[place];
+    if (!voxel.is_stale(now_.frame)) continue;
+    if (const Voxel* draft = drafts_.find(voxel.cell)) {
+      voxel = *draft;
+    } else {
+      postpone(voxel);
+      stale_.push_back(place);
+    }
+  }
+  refit_stale(grid_);
+  drafts_.clear();
+
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const Sample& sample = samples[i];
+    Voxel& voxel = grid_[places_[i]];
     voxel.used = now_;
     if (voxel.moments.samples() < static_cast<float>(options_.point_cap) && admits(voxel, sample)) {
       voxel.moments.add((sample.position - grid_.centre_of(voxel)).cast<float>(), sample.weight);
@@ -110,22 +139,24 @@ void VoxelMap::insert(std::span<const Sample> samples, double spacing) {
 }
 
 void VoxelMap::follow_scale() {
-  const double octave = std::clamp(std::round(octave_.value_or(0)), kFinestOctave, kCoarsestOctave);
+  const double octave = std::clamp(std::round(octave_.value_or(0)), 0.0, kCoarsestOctave);
   const double edge = options_.voxel_size * std::exp2(octave);
   if (edge == grid_.edge()) return;
+  drafts_.clear();
   std::swap(grid_, former_);
   if (edge != grid_.edge() || grid_.size() == 0) grid_ = {edge, static_cast<std::size_t>(options_.max_voxels)};
 }
 
-void VoxelMap::commit(const Estimate& posterior) {
+void VoxelMap::prepare(Prior& prior) {
   // Travel is counted in whole steps, so that jitter at rest adds up to nothing.
-  const Vec3& position = posterior.navigation().pose.p;
+  const Vec3& position = prior.estimate().navigation().pose.p;
   const double step = (position - milestone_.value_or(position)).norm();
   if (!milestone_ || step > options_.voxel_size) {
     now_.travelled += static_cast<float>(step);
     milestone_ = position;
   }
   ++now_.frame;
+  drafts_.clear();
   grid_.forget(now_.travelled - static_cast<float>(options_.retention));
   former_.forget(now_.travelled - static_cast<float>(options_.retention));
 }

@@ -27,7 +27,7 @@ class VoxelMap : public Node, public PlaneMap {
 
   void declare(Declaration& declaration) override;
   void start(Setup& /*setup*/) override { restart(); }
-  void commit(const Estimate& posterior) override;
+  void prepare(Prior& prior) override;
   void report(Report& report) const override;
   void restart() final;
 
@@ -50,12 +50,18 @@ class VoxelMap : public Node, public PlaneMap {
 
  private:
   void refit(Voxel& voxel) const;
+  void refit_stale(VoxelGrid& grid);
+  static void postpone(Voxel& voxel);
   const Plane* plane_under(const Vec3& point, const Voxel* voxel) const;
   void follow_scale();
 
   Options options_;
   VoxelGrid grid_;
   VoxelGrid former_;  ///< Of the last voxel size. It answers where the present grid has no plane yet.
+  /// Copies of stale or missing voxels, fitted for find(). Only insert() adopts them, so a query changes nothing
+  /// lasting.
+  VoxelGrid drafts_;
+  std::vector<const Voxel*> found_;
   std::vector<std::uint32_t> places_;
   std::vector<std::uint32_t> stale_;
   Age now_;

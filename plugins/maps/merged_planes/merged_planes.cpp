@@ -12,6 +12,14 @@ using voxels::Moments;
 using voxels::Shape;
 using voxels::Voxel;
 
+/// A voxel with this many samples is asked for its own plane first, and no plane is fitted to fewer than the fewest.
+constexpr float kSeedSamples = 10;
+constexpr float kFewestSamples = 8;
+constexpr double kMaxFlatness = 0.05;
+/// A sample this many σ from a voxel's settled plane is dust or a passer-by, and is not added.
+constexpr double kStrayDistance = 5;
+constexpr double kLeastThickness = 1e-4;
+
 /// A voxel's plane is fitted to it and to those of its 26 neighbours that lie in the same surface. Three times the
 /// width makes the normal about ten times as good, and mends a wall that a voxel's face has split down the middle.
 class MergedPlanes final : public voxels::VoxelMap {
@@ -28,10 +36,6 @@ class MergedPlanes final : public voxels::VoxelMap {
                    "A neighbour joins if its mean squared distance from the voxel's plane is within this many times "
                    "what noise explains.")
         .between(1, 100);
-    declaration.parameter("seed", seed_, "x");
-    declaration.parameter("admit", admit_, "x");
-    declaration.parameter("flat", flat_, "x");
-    declaration.parameter("least", least_, "x");
   }
 
  private:
@@ -45,10 +49,10 @@ class MergedPlanes final : public voxels::VoxelMap {
     const Vec3 origin = grid().centre_of(voxel);
     Moments support = voxel.moments;
 
-    if (support.samples() >= static_cast<float>(seed_)) {
+    if (support.samples() >= kSeedSamples) {
       const Shape own(support);
       if (is_thick(own)) return {std::nullopt, true};
-      if (own.is_planar(flat_)) {
+      if (own.is_planar(kMaxFlatness)) {
         const Plane seed = own.plane(Vec3::Zero(), options().point_cap);
         for (const Neighbour& other : gather(voxel, storage)) {
           if (continues(seed, other)) support.add(*other.moments, other.offset);
@@ -61,16 +65,16 @@ class MergedPlanes final : public voxels::VoxelMap {
 
     // The voxel alone says too little, so its whole neighbourhood must be one plane.
     for (const Neighbour& other : gather(voxel, storage)) support.add(*other.moments, other.offset);
-    if (support.samples() < static_cast<float>(least_)) return {};
+    if (support.samples() < kFewestSamples) return {};
     const Shape whole(support);
-    if (is_thick(whole) || !whole.is_planar(flat_)) return {};
+    if (is_thick(whole) || !whole.is_planar(kMaxFlatness)) return {};
     return {whole.plane(origin, options().point_cap), false};
   }
 
   bool admits(const Voxel& voxel, const Sample& sample) const override {
-    if (!voxel.has_plane || voxel.moments.samples() < 2 * seed_) return true;
+    if (!voxel.has_plane || voxel.moments.samples() < 2 * kSeedSamples) return true;
     const double distance = voxel.plane.distance(sample.position);
-    return distance * distance < admit_ * admit_ * (voxel.plane.thickness + 1e-4);
+    return distance * distance < kStrayDistance * kStrayDistance * (voxel.plane.thickness + kLeastThickness);
   }
 
   std::span<const Neighbour> gather(const Voxel& voxel, std::array<Neighbour, 26>& storage) const {
@@ -96,10 +100,6 @@ class MergedPlanes final : public voxels::VoxelMap {
 
   double max_thickness_ = 0.07;
   double tolerance_ = 3;
-  double seed_ = 10;
-  double admit_ = 5;
-  double flat_ = 0.05;
-  double least_ = 8;
 };
 
 }  // namespace

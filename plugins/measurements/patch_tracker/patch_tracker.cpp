@@ -52,19 +52,16 @@ class PatchTracker final : public Measurement {
         .between(1.01, 10);
     declaration.parameter("levels", tuning_.levels, "Pyramid levels, used only while the pose is in doubt.")
         .between(1, vision::Pyramid::kMaxLevels);
-    declaration.parameter("ap", ap_, "x");
-    declaration.parameter("va", va_, "x");
   }
 
   void start(Setup& /*setup*/) override {
     const Camera& camera = sensor_->camera.value();
     const double cell_size = std::sqrt(static_cast<double>(camera.width()) * camera.height() / cells_);
-    grid_.emplace(camera, vision::AnchorOptions{.max_points = ap_,
+    grid_.emplace(camera, vision::AnchorOptions{.max_points = 8000,
                                                 .cell_size = std::max(static_cast<int>(cell_size), kSide),
                                                 .margin = kSide + 2,
                                                 .depth_radius = kSide,
                                                 .max_depth_step = 1,
-                                                .max_view_angle = va_,
                                                 .max_plane_distance = 0.06,
                                                 .onto_plane = true});
   }
@@ -154,8 +151,6 @@ class PatchTracker final : public Measurement {
   double refill_ = 0.7;
   double min_gradient_ = 1;
   Tuning tuning_;
-  int ap_ = 8000;
-  double va_ = 1.396;
 
   std::optional<vision::AnchorSelector> grid_;
   std::vector<Keyframe> keyframes_;

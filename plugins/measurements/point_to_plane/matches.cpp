@@ -9,6 +9,9 @@ namespace {
 
 using Row = Eigen::Matrix<float, 6, 1>;
 
+/// The returns of a leaf share the errors of the pose and of their beams, so their mean is no better than this many.
+constexpr float kMostIndependentReturns = 8;
+
 /// The Jacobian h of n·p for a point `lever` from the pivot (SA-LIVO V-A).
 Row jacobian_of(const Eigen::Vector3f& lever, const Eigen::Vector3f& normal) {
   const Eigen::Vector3f turn = lever.cross(normal);
@@ -54,12 +57,10 @@ void NoiseModel::declare(Declaration& declaration) {
                         "and tilt, instead of the paper's Σ_plane.");
   declaration.parameter("robust_scale", robust, "The scale of a Cauchy kernel inside the gate, in σ; 0 for none.")
       .between(0, 100);
-  declaration.parameter("thick", thick, "x");
-  declaration.parameter("maxn", maxn, "x");
 }
 
 float NoiseModel::weight_in_map(const Leaf& leaf) const {
-  return fitted ? std::min(leaf.returns, static_cast<float>(maxn)) : 1;
+  return fitted ? std::min(leaf.returns, kMostIndependentReturns) : 1;
 }
 
 float NoiseModel::variance(const Leaf& leaf, const Plane& plane, const Eigen::Vector3f& reach) const {
@@ -69,8 +70,8 @@ float NoiseModel::variance(const Leaf& leaf, const Plane& plane, const Eigen::Ve
   const float facing2 = std::min(along * along / range2, 1.0F);
   const float beam = static_cast<float>(range_sigma * range_sigma) * facing2 +
                      static_cast<float>(angle_sigma * angle_sigma) * range2 * (1 - facing2);
-  const float surface = fitted ? static_cast<float>(thick) * plane.thickness + plane.variance_at(reach)
-                               : plane.thickness / plane.count * (reach.squaredNorm() + 1);
+  const float surface =
+      fitted ? plane.thickness + plane.variance_at(reach) : plane.thickness / plane.count * (reach.squaredNorm() + 1);
   return beam / weight_in_map(leaf) + surface + static_cast<float>(variance_floor);
 }
 

@@ -19,8 +19,6 @@ struct NoiseModel {
   double gate = 25;
   bool fitted = false;
   double robust = 0;
-  double thick = 1;
-  double maxn = 8;
 
   void declare(Declaration& declaration);
   /// `reach` runs from the plane's centre to the point.

@@ -16,6 +16,8 @@ constexpr double kAnnealing = 0.7;
 /// Below this share of inliers among the matches a frame is degraded, and after this many such frames tracking is lost.
 constexpr double kPoorShare = 0.4;
 constexpr int kPoorFramesUntilLost = 5;
+/// At least this share of the points should find a plane: a pose that has run away finds few.
+constexpr double kFewestMatches = 0.1;
 
 /// SA-LIVO's LiDAR measurement (section V): distances of downsampled returns from the map's planes.
 class PointToPlane final : public Measurement, public ScanFit {
@@ -94,12 +96,18 @@ class PointToPlane final : public Measurement, public ScanFit {
 
   void commit(const Estimate& posterior) override {
     if (!has_scan()) return;
+    const double inliers = fit_.matches;
+    const auto matches = static_cast<double>(matches_.size());
+    const double least = kFewestMatches * static_cast<double>(points_.size());
+    const bool contradicts = matches >= least && inliers < kPoorShare * matches;
+    poor_frames_ = frames_ > 0 && (contradicts || inliers < kPoorShare * least) ? poor_frames_ + 1 : 0;
+    // A map that took in the scans that contradict it would soon agree with them, and hide the loss.
+    if (contradicts && frames_ >= kPoorFramesUntilLost) return;
+
     const ScanHandles::Placement placement = handles_.place(posterior);
     samples_.clear();
     for (const Leaf& leaf : filter_.leaves()) samples_.push_back({placement * leaf, noise_.weight_in_map(leaf)});
     map_->insert(samples_, current_leaf_size_);
-
-    poor_frames_ = frames_ > 0 && inlier_share() < kPoorShare ? poor_frames_ + 1 : 0;
     ++frames_;
     follow_scale(0.2);
   }
@@ -139,12 +147,6 @@ class PointToPlane final : public Measurement, public ScanFit {
       return step.head<3>().norm() * matches_.median_range() + step.tail<3>().norm();
     };
     return std::max(reach(boxminus(a.first, b.first)), reach(boxminus(a.last, b.last)));
-  }
-
-  /// Points with no plane count a little too: a pose that has run away finds few.
-  double inlier_share() const {
-    const double expected = std::max(static_cast<double>(matches_.size()), 0.1 * static_cast<double>(points_.size()));
-    return fit_.matches / expected;
   }
 
   void summarise() {

@@ -1,0 +1,182 @@
+#include "plait/odometry.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "plait/backend.hpp"
+#include "plait/error.hpp"
+#include "plait/motion_model.hpp"
+#include "plait/parallel.hpp"
+#include "plait/testkit/fixture.hpp"
+
+namespace plait {
+namespace {
+
+using testing::HasSubstr;
+using testkit::seconds_at;
+using testkit::stamp_at;
+
+/// Moves one metre along x in each frame.
+class Stepper final : public MotionModel {
+  void initialise(Belief& belief, std::span<const Frame> /*frames*/, const Hints& hints) override {
+    belief.reset({.pose = hints.last_pose.value_or(Pose{})}, NavigationMatrix::Identity());
+  }
+  void propagate(Belief& belief, const Frame& /*frame*/) override { belief.mean().navigation().pose.p.x() += 1; }
+};
+
+class Idle final : public FusionPolicy {
+  void fuse(Update& /*update*/) override {}
+};
+
+/// Says of each frame what a test tells it to.
+class Judge final : public Node {
+ public:
+  std::function<Status(double seconds)> verdict = [](double /*seconds*/) { return Status::kGood; };
+
+ private:
+  void commit(const Estimate& posterior) override { status_ = verdict(seconds_at(posterior.frame().end)); }
+  void report(Report& report) const override { report.doubt(status_, "told to"); }
+  Status status_ = Status::kGood;
+};
+
+/// Lifts the map by one metre for each frame that it has seen.
+class Lifter final : public Backend {
+  Job collect(const Estimate& /*posterior*/) override {
+    return [this] { ++height_; };
+  }
+  std::optional<Correction> correction() override { return Correction{{{0, {Mat3::Identity(), {0, 0, height_}}}}, {}}; }
+  double height_ = 0;
+};
+
+class Loop : public testing::Test {
+ protected:
+  using Keep = std::function<bool(int sensor, double seconds)>;
+
+  Loop() {
+    graph.rig = std::make_shared<const Rig>(testkit::small_rig());
+    graph.sensors = {0, 1, 2};
+    add<Stepper>("motion");
+    add<Idle>("fusion");
+    judge = &add<Judge>("judge");
+  }
+
+  template <class Type>
+  Type& add(const std::string& name) {
+    graph.nodes.push_back(std::make_unique<Type>());
+    graph.nodes.back()->set_identity({name, "test"});
+    return static_cast<Type&>(*graph.nodes.back());
+  }
+
+  /// Five seconds: the IMU at 200 Hz, scans of 100 points at 10 Hz that arrive when they end, and images at 40 Hz.
+  Outcome run(const Keep& keep = [](int /*sensor*/, double /*seconds*/) { return true; }) {
+    const Camera camera = graph.rig->sensors[2].camera.value();
+    Odometry odometry(std::move(graph), {}, [&](const FrameResult& result, const Estimate& posterior) {
+      results.push_back(result);
+      frames.push_back(posterior.frame());
+    });
+    for (int tick = 0; tick <= 1000; ++tick) {
+      const double now = 0.005 * tick;
+      if (keep(0, now)) odometry.push({0, testkit::imu_at(testkit::swaying, now)});
+      if (tick % 20 == 0 && tick > 20 && keep(1, now)) {
+        auto scan = std::make_shared<Scan>(Scan{stamp_at(now - 0.1), {}});
+        for (int i = 0; i < 100; ++i) scan->points.push_back({{1, 2, 3}, 0, i * 1'000'000});
+        odometry.push({1, std::move(scan)});
+      }
+      if (tick % 5 == 1 && keep(2, now)) {
+        const std::vector<std::uint8_t> grey(static_cast<std::size_t>(camera.width()) * camera.height());
+        odometry.push(
+            {2, std::make_shared<Image>(Image{stamp_at(now + 0.04), camera.width(), camera.height(), grey, {}})});
+      }
+    }
+    return odometry.finish();
+  }
+
+  static std::size_t points_in(const Frame& frame) {
+    std::size_t count = 0;
+    for (const ScanPiece& piece : frame.readings[1].scans) count += piece.points.size();
+    return count;
+  }
+
+  Graph graph;
+  Judge* judge = nullptr;
+  std::vector<FrameResult> results;
+  std::vector<Frame> frames;
+};
+
+TEST_F(Loop, RecutsScansAtImagesWithoutLosingOrRepeatingAPoint) {
+  run();
+  ASSERT_EQ(frames.size(), 49U);
+  frames.pop_back();  // It ends with the last scan.
+  EXPECT_EQ(points_in(frames[0]), 146U);
+  for (std::size_t i = 1; i < frames.size(); ++i) {
+    EXPECT_EQ(frames[i].begin, frames[i - 1].end);
+    ASSERT_EQ(frames[i].readings[2].images.size(), 1U);
+    EXPECT_EQ(frames[i].readings[2].images[0]->stamp, frames[i].end);
+    EXPECT_EQ(points_in(frames[i]), 100U);
+    EXPECT_LE(frames[i].imu.front().stamp, frames[i].begin - from_seconds(0.06));
+  }
+}
+
+TEST_F(Loop, EndsFramesAtScansWhileTheCameraIsSilent) {
+  const Outcome outcome = run([](int sensor, double now) { return sensor != 2 || now < 1 || now > 3; });
+  for (const Frame& frame : frames) {
+    const double end = seconds_at(frame.end);
+    EXPECT_TRUE(end < 1.2 || end > 2.7 || frame.readings[1].scans.back().scan->end() == frame.end);
+    EXPECT_TRUE(end < 3.3 || end > 4.9 || frame.readings[2].images.size() == 1);
+  }
+  EXPECT_GE(outcome.scans, 48U);
+}
+
+TEST_F(Loop, KeepsMakingFramesFromTheImuAlone) {
+  run([](int sensor, double now) { return sensor == 0 || now < 1 || now > 3; });
+  for (const Frame& frame : frames) EXPECT_LE(frame.end - frame.begin, from_seconds(0.25));
+  EXPECT_EQ(results.back().segment, 0);
+  EXPECT_GT(seconds_at(frames.back().end), 4.8);
+}
+
+TEST_F(Loop, ALossStartsASegmentFromTheLastPose) {
+  judge->verdict = [](double now) { return now > 2 && now < 2.1 ? Status::kLost : Status::kGood; };
+  run();
+  const auto lost = std::ranges::find(results, Status::kLost, &FrameResult::status);
+  ASSERT_NE(lost, results.end());
+  EXPECT_EQ(lost->doubt, "judge: told to");
+  EXPECT_EQ(lost[0].segment, 0);
+  EXPECT_EQ(lost[1].segment, 1);
+  EXPECT_EQ(lost[1].navigation.pose.p, lost[0].navigation.pose.p);
+  EXPECT_EQ(results.size(), 49U);
+}
+
+TEST_F(Loop, ALongSilenceOfTheImuIsALoss) {
+  run([](int sensor, double now) { return sensor != 0 || now < 1.5 || now > 3; });
+  EXPECT_EQ(std::ranges::count(results, Status::kLost, &FrameResult::status), 1);
+  EXPECT_EQ(results.back().segment, 1);
+}
+
+TEST_F(Loop, SaysWhyThereWasNoFrame) {
+  EXPECT_THAT([&] { run([](int sensor, double /*now*/) { return sensor != 1; }); },
+              testing::ThrowsMessage<InputError>(HasSubstr("`lidar` gave nothing")));
+}
+
+TEST_F(Loop, NamesANodeThatThrows) {
+  judge->verdict = [](double now) { return now > 2 ? throw std::runtime_error("oops") : Status::kGood; };
+  EXPECT_THAT([&] { run(); }, testing::ThrowsMessage<PluginError>(HasSubstr("`judge` (plugin test) failed: oops")));
+  EXPECT_EQ(results.size(), 18U);
+}
+
+class LoopOnThreads : public Loop, public testing::WithParamInterface<int> {};
+INSTANTIATE_TEST_SUITE_P(OneAndTwo, LoopOnThreads, testing::Values(1, 2));
+
+TEST_P(LoopOnThreads, ABackendsResultTakesEffectAfterAFixedLag) {
+  const ThreadLimit limit(GetParam());
+  graph.frames.backend_lag = 7;
+  add<Lifter>("lifter");
+  const Outcome outcome = run();
+  for (int i = 0; i < std::ssize(results); ++i) EXPECT_EQ(results[i].T_map_odom.p.z(), std::max(i - 6, 0));
+  EXPECT_EQ(outcome.correction.apply(0, {}).p.z(), 49);
+}
+
+}  // namespace
+}  // namespace plait
