@@ -32,6 +32,13 @@ float correlation(const Brightness::Pair& pair) {
 
 }  // namespace
 
+Tally& Tally::operator+=(const Tally& other) {
+  valid += other.valid;
+  rejected += other.rejected;
+  rms_sum += other.rms_sum;
+  return *this;
+}
+
 double Tally::quality(const Settings& settings) const {
   if (valid == 0) return 0;
   const double rejection = static_cast<double>(rejected) / (valid + rejected);
@@ -52,6 +59,11 @@ VecX Relation::minus(const Relation& origin) const {
   step.head<6>() = boxminus(T_reference_current.pose, origin.T_reference_current.pose);
   step.tail(brightness.value.size()) = brightness.value - origin.brightness.value;
   return step;
+}
+
+double Comparison::turn_until(const Relation& now) const {
+  const Vec6 step = boxminus(now.T_reference_current.pose, relation.T_reference_current.pose);
+  return step.head<3>().norm() + step.tail<3>().norm() / nearest;
 }
 
 Comparer::Comparer(const Settings& settings, PatchCutter& cutter, Brightness& brightness)
@@ -87,7 +99,7 @@ void Comparer::match(const Reference& reference, const Pose& T_reference_current
     const Mat2 warp = settings_->warp ? vision::plane_warp(kept.sight, *sight, kept.normal) : Mat2::Identity();
     const auto patch = cutter_->cut(sight->pixel, level, warp.cast<float>());
     if (!patch) continue;
-    matches_.push_back({i, jacobian, anchor_spread(kept.sight.ray, *sight), prior_spread});
+    matches_.push_back({i, range, jacobian, anchor_spread(kept.sight.ray, *sight), prior_spread});
     pairs_.push_back({kept.taps[level], patch->value, patch->dx, patch->dy, kept.sight.pixel.cast<float>(),
                       sight->pixel.cast<float>(), kept.texture});
   }
@@ -125,11 +137,10 @@ bool Comparer::add_rows(std::size_t pair, std::size_t first_row, int unknowns, f
   return true;
 }
 
-void Comparer::compare(const Reference& reference, const Mat6& prior, int level, Comparison& comparison, Tally& tally) {
-  const Relation& relation = comparison.relation;
-  comparison.used.clear();
+Comparison Comparer::compare(const Reference& reference, const Relation& relation, const Mat6& prior, int level) {
+  Comparison comparison{relation, {}, {}, {}, settings_->anchors.max_range};
   match(reference, relation.T_reference_current.pose, prior, level);
-  if (pairs_.empty()) return;
+  if (pairs_.empty()) return comparison;
   differences_.resize(pairs_.size());
   const double trust = brightness_->compare(relation.brightness.value, pairs_, differences_);
 
@@ -142,12 +153,15 @@ void Comparer::compare(const Reference& reference, const Mat6& prior, int level,
     const int uses = settings_->decorrelate ? reference.observations[observation].uses + 1 : 1;
     const auto weight = static_cast<float>(trust / uses);
     const std::size_t first_row = rows * comparison.used.size();
-    const bool passed = per_pixel ? add_rows<Brightness::kTaps>(pair, first_row, unknowns, weight, tally)
-                                  : add_rows<1>(pair, first_row, unknowns, weight, tally);
-    if (passed) comparison.used.push_back(observation);
+    const bool passed = per_pixel ? add_rows<Brightness::kTaps>(pair, first_row, unknowns, weight, comparison.tally)
+                                  : add_rows<1>(pair, first_row, unknowns, weight, comparison.tally);
+    if (!passed) continue;
+    comparison.used.push_back(observation);
+    comparison.nearest = std::min(comparison.nearest, matches_[pair].range);
   }
   batch_.truncate(rows * comparison.used.size());
   comparison.form = batch_.sum({});
+  return comparison;
 }
 
 }  // namespace plait::photometric

@@ -13,6 +13,7 @@ struct Tally {
   int rejected = 0;
   double rms_sum = 0;  ///< Over the valid ones.
 
+  Tally& operator+=(const Tally& other);
   /// NaN with no valid patch.
   double rms() const { return rms_sum / valid; }
   /// SA-LIVO VI-F.
@@ -34,6 +35,11 @@ struct Comparison {
   Relation relation;
   Form form;
   std::vector<std::size_t> used;  ///< The observations in the form.
+  Tally tally;
+  double nearest = 0;  ///< The range of the nearest of them, m.
+
+  /// The most that the ray to any of them has turned since, rad.
+  double turn_until(const Relation& now) const;
 };
 
 /// Compares references with the cutter's image: SA-LIVO VI-D and VI-G.
@@ -42,13 +48,14 @@ class Comparer {
   /// Keeps references to all three.
   Comparer(const Settings& settings, PatchCutter& cutter, Brightness& brightness);
 
-  /// Fills `comparison` from its relation, and adds to `tally`. `prior` is the covariance of T_reference_current.
-  void compare(const Reference& reference, const Mat6& prior, int level, Comparison& comparison, Tally& tally);
+  /// `prior` is the covariance of T_reference_current.
+  Comparison compare(const Reference& reference, const Relation& relation, const Mat6& prior, int level);
 
  private:
   /// The geometry of a pair.
   struct Match {
     std::size_t observation = 0;
+    double range = 0;
     Eigen::Matrix<float, 2, 6> jacobian;  ///< d(pixel)/d(T_reference_current).
     vision::Mat2f anchor_spread;          ///< The pixel's covariance, from the anchor's.
     vision::Mat2f prior_spread;           ///< The pixel's covariance, from the pose's.

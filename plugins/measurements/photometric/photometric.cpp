@@ -47,24 +47,28 @@ class Photometric final : public Measurement {
   void prepare(Prior& prior) override {
     const auto& images = prior.estimate().frame().of(*sensor_).images;
     cutter_->pyramid().reset(images.empty() ? nullptr : images.back());
-    next_level_ = settings_.levels - 1;
+    level_ = settings_.levels;
     comparisons_.clear();
     tally_ = {};
   }
 
   Association associate(const Estimate& estimate) override {
     if (!image() || window_.empty()) return Association::kFinal;
-    const int level = std::exchange(next_level_, std::max(next_level_ - 1, 0));
+    const bool same_level = level_ == 0;
+    level_ = std::max(level_ - 1, 0);
+    const double allowed_turn = settings_.resample_shift / sensor_->camera->focal_length();
     const SensorPose current = estimate.pose(*sensor_, image()->stamp);
     tally_ = {};
     comparisons_.resize(window_.size());
     for (std::size_t i = 0; i < window_.size(); ++i) {
-      Comparison& comparison = comparisons_[i];
-      comparison.relation = relate(estimate, window_[i], current);
-      const Mat6 prior = estimate.covariance(comparison.relation.T_reference_current.variable);
-      comparer_->compare(window_[i], prior, level, comparison, tally_);
+      const Relation now = relate(estimate, window_[i], current);
+      if (!same_level || comparisons_[i].turn_until(now) >= allowed_turn) {
+        const Mat6 prior = estimate.covariance(now.T_reference_current.variable);
+        comparisons_[i] = comparer_->compare(window_[i], now, prior, level_);
+      }
+      tally_ += comparisons_[i].tally;
     }
-    return level == 0 ? Association::kFinal : Association::kCoarse;
+    return level_ == 0 ? Association::kFinal : Association::kCoarse;
   }
 
   void linearize(const Estimate& estimate, std::vector<Form>& forms) override {
@@ -131,7 +135,7 @@ class Photometric final : public Measurement {
   std::deque<Reference> window_;
 
   // This frame's.
-  int next_level_ = 0;
+  int level_ = 0;                        ///< Of the last association; before the first, one above the coarsest.
   std::vector<Comparison> comparisons_;  ///< One for each reference, once associate() has run.
   Tally tally_;
   std::size_t anchors_ = 0;

@@ -49,6 +49,10 @@ void declare_residual(Declaration& d, Settings& s) {
   d.parameter("warp", s.warp, "Warps each patch by its plane.");
   d.parameter("levels", s.levels, "Pyramid levels, aligned from coarse to fine. Each takes an iteration.")
       .between(1, kMaxLevels);
+  d.parameter("resample_shift", s.resample_shift,
+              "When a policy associates again, patches are sampled anew only if one may have moved this far.")
+      .in("px")
+      .between(0, 100);
   d.parameter("grey_noise", s.grey_noise, "The floor of a residual's σ.").in(kGrey).between(0.01, 255);
   d.parameter("range_noise", s.range_noise, "An anchor's σ along its ray.").in("m").between(0, 10);
   d.parameter("bearing_noise", s.bearing_noise, "An anchor's σ across its ray.").in("rad").between(0, 0.1);

@@ -25,6 +25,7 @@ struct Settings {
   std::string residual = "mean";
   bool warp = false;
   int levels = 1;
+  double resample_shift = 0.2;
   double grey_noise = 1;
   double range_noise = 0.02;
   double bearing_noise = 0.0003;
