@@ -5,6 +5,7 @@
 
 #include "backend_runner.hpp"
 #include "blame.hpp"
+#include "drift.hpp"
 #include "frame_cutter.hpp"
 #include "frame_loop.hpp"
 #include "plait/intake.hpp"
@@ -139,6 +140,8 @@ class Odometry::Implementation {
     timed([&] {
       posterior = loop_.estimate(frame, result);
       backends_.submit(*posterior);
+      auto pose_covariance = result.covariance.topLeftCorner<6, 6>();
+      pose_covariance += drift_.advance(result.navigation.pose.p, pose_covariance);
     });
     backends_.work_if_alone();
 
@@ -191,6 +194,7 @@ class Odometry::Implementation {
   Intake intake_;
   std::vector<Sink*> sinks_;
   BackendRunner backends_;
+  Drift drift_;
 
   std::vector<Frame> opening_;  ///< The first frames of the next segment, held for its warm-up.
   bool tracking_ = false;
