@@ -144,8 +144,8 @@ void Timekeeper::settle(Clock& clock) {
   if (!imu().jumped.empty() && clock.jumped.size() < kMostHeldMessages) return;
   const bool imu_runs = imu().reorderer.last().has_value();
   const auto lead_with = [&](Stamp shift) { return lead_over_imu(clock, clock.jumped.back().stamp() + shift); };
-  const Stamp best = std::ranges::min({clock.shift, imu().shift, Stamp{0}}, {},
-                                      [&](Stamp shift) { return std::abs(lead_with(shift)); });
+  const auto fits_better = [&](Stamp a, Stamp b) { return std::abs(lead_with(a)) < std::abs(lead_with(b)); };
+  const Stamp best = std::min({clock.shift, imu().shift, Stamp{0}}, fits_better);
   if (imu_runs && std::abs(lead_with(best)) < to_seconds(kJump)) {
     accept_jumped(clock, best);
     return;

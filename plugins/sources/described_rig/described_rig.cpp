@@ -29,9 +29,11 @@ void read_records(Source& source, const Topic& topic, const Visit& visit) {
     while (const auto message = source.next()) {
       if (!visit(*std::get<std::shared_ptr<const Record>>(message->data))) break;
     }
-  } catch (const InputError&) {
-    return;
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): what it would have told is reported as missing.
   }
+  // The source must not be left with a rig that is about to go.
+  static const Rig kNoSensors;
+  source.select(kNoSensors, {});
 }
 
 std::string text_or_empty(const Record& record, std::string_view field) {
@@ -243,6 +245,10 @@ Record first_record(Source& source, const Topic& topic) {
 DescribedRig describe_rig(Source& source) { return Describer(source).describe(); }
 
 Rig complete_rig(DescribedRig described, const std::filesystem::path& recording) {
+  if (described.rig.of_type(kImu).empty() || described.rig.of_type(kLidar).empty()) {
+    throw InputError(fmt::format("{} lacks the IMU or the LiDAR that a run needs: {}. `plait inspect` lists its topics",
+                                 recording.string(), fmt::join(described.missing, "; ")));
+  }
   if (!described.missing.empty()) {
     throw InputError(fmt::format("{} does not describe its rig: {}. Give a rig file with --rig; `plait rig` drafts one",
                                  recording.string(), fmt::join(described.missing, "; ")));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <limits>
 #include <utility>
 
 #include "plugins/sources/decoding/image_decoder.hpp"
@@ -59,8 +60,22 @@ class CloudDecoder final : public Decoder {
  public:
   CloudDecoder(Hints& hints, Cloud (*read)(Wire&)) : read_(read), times_(hints) {}
 
-  bool study(Wire& wire, std::optional<Stamp> age) override { return times_.study(read_(wire), age); }
-  void decide() override { note_ = times_.decide(); }
+  bool study(Wire& wire, std::optional<Stamp> age) override {
+    const Cloud cloud = read_(wire);
+    const std::vector<LidarPoint> returns = numbered_returns(cloud);
+    for (const LidarPoint& point : returns) nearest_ = std::min(nearest_, point.position.norm());
+    return times_.study(cloud, returns, age);
+  }
+
+  void decide() override {
+    constexpr float kBeyondReach = 200;
+    note_ = times_.decide();
+    if (nearest_ < kBeyondReach) return;
+    note_ += fmt::format(
+        ". Its nearest point is {:.0f} m away: the points must be in metres and in the LiDAR's own frame, not in a "
+        "map's",
+        nearest_);
+  }
   std::optional<std::string> note() const override { return note_; }
 
   Data decode(Wire& wire, const Arrival& arrival) override {
@@ -72,6 +87,7 @@ class CloudDecoder final : public Decoder {
  private:
   Cloud (*read_)(Wire&);
   PointTimes times_;
+  float nearest_ = std::numeric_limits<float>::max();
   std::string note_;
 };
 

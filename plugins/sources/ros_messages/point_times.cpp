@@ -16,6 +16,7 @@ using Way = SweepPattern::Kind;
 constexpr std::array<double, 4> kUnits{1e9, 1e6, 1e3, 1};
 constexpr std::array<std::string_view, 4> kUnitNames{"seconds", "milliseconds", "microseconds", "nanoseconds"};
 constexpr Stamp kUsualPeriod = 100'000'000;
+constexpr double kStrays = 0.005;  ///< The share of times at either end that may be wild.
 constexpr double kLargestTime = 4e18;
 
 double quantile(std::vector<double> values, double share) {
@@ -58,8 +59,7 @@ PointTimes::PointTimes(Hints& hints) {
   if (pattern_) pattern_->start = static_cast<float>(start / 360);
 }
 
-bool PointTimes::study(const Cloud& cloud, std::optional<Stamp> age) {
-  const std::vector<LidarPoint> returns = numbered_returns(cloud);
+bool PointTimes::study(const Cloud& cloud, const std::vector<LidarPoint>& returns, std::optional<Stamp> age) {
   if (returns.size() < 2) return false;
   field_names_ = cloud.field_names();
   has_rings_ = cloud.find({"ring"}).has_value();
@@ -75,7 +75,7 @@ bool PointTimes::study(const Cloud& cloud, std::optional<Stamp> age) {
       const double value = time->of(cloud.point(returns[i].offset));
       if (std::abs(value) < kLargestTime) times.push_back(value);
     }
-    if (!times.empty()) sample = {cloud.stamp, age, quantile(times, 0.005), quantile(times, 0.995)};
+    if (!times.empty()) sample = {cloud.stamp, age, quantile(times, kStrays), quantile(times, 1 - kStrays)};
   }
   if (sample.latest == sample.earliest && (!pattern_ || pattern_->kind == Way::kSpin)) {
     const auto found = find_pattern(cloud, returns);
@@ -111,8 +111,11 @@ std::string PointTimes::decide_field() {
   }
   nanoseconds_ = *unit;
   decide_origin();
-  const double sweep = span * *unit;
-  const std::string how = fmt::format("point times are the field `{}`, in {}, and span {:.0f} ms", field_,
+  const double sweep = span * *unit / (1 - 2 * kStrays);
+  // If clouds come much further apart than their points span, some were not recorded.
+  const std::optional<Stamp> between = time_between_clouds();
+  if (between && sweep > 0.55 * static_cast<double>(*between)) cloud_period_ = between;
+  const std::string how = fmt::format("point times are the field `{}`, in {}, and span about {:.0f} ms", field_,
                                       kUnitNames.at(unit - kUnits.begin()), sweep * 1e-6);
   if (origin_ == Origin::kEpoch && !stamp_at_) return how + "; they are absolute";
   if (origin_ != Origin::kHeader) {
@@ -140,6 +143,15 @@ void PointTimes::decide_origin() {
   if (!small || advances) origin_ = near_header ? Origin::kEpoch : Origin::kOtherClock;
 }
 
+std::optional<Stamp> PointTimes::time_between_clouds() const {
+  std::vector<double> gaps;
+  for (std::size_t i = 1; i < samples_.size(); ++i) {
+    const double gap = static_cast<double>(samples_[i].stamp) - static_cast<double>(samples_[i - 1].stamp);
+    if (gap > 0 && gap < kLongestSweep) gaps.push_back(gap);
+  }
+  return gaps.empty() ? std::nullopt : std::optional<Stamp>(std::llround(quantile(gaps, 0.4)));
+}
+
 std::string PointTimes::decide_pattern() {
   if (!pattern_) {
     throw InputError(fmt::format(
@@ -150,12 +162,7 @@ std::string PointTimes::decide_pattern() {
         field_names_));
   }
   if (pattern_->kind == Way::kInstant) return "all points of a cloud are taken to be measured at its stamp";
-  std::vector<double> gaps;
-  for (std::size_t i = 1; i < samples_.size(); ++i) {
-    const double gap = static_cast<double>(samples_[i].stamp) - static_cast<double>(samples_[i - 1].stamp);
-    if (gap > 0 && gap < kLongestSweep) gaps.push_back(gap);
-  }
-  if (!period_) period_ = gaps.empty() ? kUsualPeriod : std::llround(quantile(gaps, 0.4));
+  if (!period_) period_ = time_between_clouds().value_or(kUsualPeriod);
   const auto sweep = static_cast<double>(*period_);
   // The Velodyne driver, the usual source of clouds with rings and no times, stamps the last packet.
   return fmt::format("its points have no times, so they are derived from {}, for a sweep of {:.0f} ms; {}",
@@ -187,6 +194,15 @@ Stamp PointTimes::lead_of(Stamp sweep) const {
   return sweep * static_cast<Stamp>(stamp_at_.value_or(StampAt::kStart)) / 2;
 }
 
+/// The last return is not the end of the sweep if the robot or its bearer blocks the view there.
+Stamp PointTimes::whole_sweep(const Cloud& cloud, const PointField& time, Stamp last_return) const {
+  if (period_) return *period_;
+  const double last_beam = time.of(cloud.point(cloud.size() - 1)) * nanoseconds_.value_or(1);
+  const Stamp seen =
+      std::max(last_return, last_beam > 0 && last_beam < kLongestSweep ? static_cast<Stamp>(last_beam) : 0);
+  return cloud_period_ && seen < *cloud_period_ * 98 / 100 ? *cloud_period_ : seen;
+}
+
 Scan PointTimes::scan_by_field(const Cloud& cloud) const {
   const PointField time = cloud.at(field_);
   const double unit = nanoseconds_.value_or(1);
@@ -199,13 +215,8 @@ Scan PointTimes::scan_by_field(const Cloud& cloud) const {
   if (origin_ == Origin::kEpoch) scan.stamp = std::llround(static_cast<long double>(origin) * unit);
   sort_by_time(scan);
 
-  const Stamp sweep = scan.points.back().offset;
-  if (origin_ == Origin::kOtherClock) {
-    scan.stamp = cloud.stamp - lead_of(sweep);
-  } else if (origin_ == Origin::kHeader) {
-    // The times count from the sweep's start, which is before the first return if the first beams had none.
-    scan.stamp -= lead_of(period_.value_or(std::max<Stamp>(scan.end() - cloud.stamp, 0)));
-  }
+  if (origin_ == Origin::kOtherClock) scan.stamp = cloud.stamp - lead_of(scan.points.back().offset);
+  if (origin_ == Origin::kHeader) scan.stamp -= lead_of(whole_sweep(cloud, time, scan.end() - cloud.stamp));
   return scan;
 }
 

@@ -15,9 +15,9 @@ class PointTimes {
  public:
   explicit PointTimes(Hints& hints);
 
-  /// Looks at a cloud, and returns whether it had enough points to learn from. `age` is the time from its stamp to its
-  /// arrival, if the recording tells.
-  bool study(const Cloud& cloud, std::optional<Stamp> age);
+  /// Looks at a cloud and its numbered_returns(), and returns whether they were enough to learn from. `age` is the time
+  /// from its stamp to its arrival, if the recording tells.
+  bool study(const Cloud& cloud, const std::vector<LidarPoint>& returns, std::optional<Stamp> age);
   /// Decides, and returns the decision in words. Throws an InputError if the clouds allow none.
   std::string decide();
 
@@ -36,8 +36,10 @@ class PointTimes {
   std::string decide_field();
   std::string decide_pattern();
   void decide_origin();
+  std::optional<Stamp> time_between_clouds() const;
   std::string decide_stamp(double sweep, StampAt usual);
   Scan scan_by_field(const Cloud& cloud) const;
+  Stamp whole_sweep(const Cloud& cloud, const PointField& time, Stamp last_return) const;
   Stamp lead_of(Stamp sweep) const;
 
   std::string field_;
@@ -46,6 +48,7 @@ class PointTimes {
   std::optional<StampAt> stamp_at_;
   std::optional<SweepPattern> pattern_;
   std::optional<Stamp> period_;
+  std::optional<Stamp> cloud_period_;  ///< The time between clouds, if it can be one sweep.
   bool by_field_ = true;
 
   std::vector<Sample> samples_;

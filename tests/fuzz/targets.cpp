@@ -1,0 +1,163 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include "plait/intake.hpp"
+#include "plugins/sources/containers/container.hpp"
+#include "plugins/sources/kitti_raw/text_files.hpp"
+#include "plugins/sources/ros_messages/decoder.hpp"
+#include "plugins/sources/ros_messages/definition.hpp"
+
+namespace plait::fuzz {
+namespace {
+
+using sources::Bytes;
+using sources::Wire;
+using sources::WireFormat;
+
+Bytes bytes_in(std::string_view input) { return {reinterpret_cast<const std::uint8_t*>(input.data()), input.size()}; }
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+/// Holds the input for parsers that take a file.
+class InputFile {
+ public:
+  explicit InputFile(std::string_view input) { std::ofstream(path, std::ios::binary) << input; }
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile() { ::unlink(path.c_str()); }
+
+  const std::filesystem::path path =
+      std::filesystem::temp_directory_path() / ("plait-fuzz-" + std::to_string(::getpid()));
+};
+
+void read_container(std::string_view input) {
+  const InputFile file(input);
+  const auto recording = sources::open_recording(file.path);
+  const std::size_t channels = recording->channels().size();
+  recording->list(
+      [&](std::size_t channel, Stamp /*recorded*/) { require(channel < channels, "listed channels exist"); });
+  recording->select(std::vector(channels, true), sources::Interval::always());
+  while (const auto packet = recording->next()) {
+    require(packet->channel < channels, "channels exist");
+    require(std::accumulate(packet->data.begin(), packet->data.end(), 0LL) >= 0, "all bytes can be read");
+  }
+}
+
+void check_promises(const sources::Decoder::Data& data) {
+  if (const auto* scan = std::get_if<std::shared_ptr<const Scan>>(&data)) {
+    const auto is_finite = [](const LidarPoint& point) { return point.position.allFinite(); };
+    require(std::ranges::is_sorted((*scan)->points, {}, &LidarPoint::offset), "points are in time order");
+    require(std::ranges::all_of((*scan)->points, is_finite), "points are finite");
+  } else if (const auto* image = std::get_if<std::shared_ptr<const Image>>(&data)) {
+    require(std::ssize((*image)->grey) == std::ptrdiff_t{(*image)->width} * (*image)->height, "images are whole");
+    require((*image)->rgb.empty() || (*image)->rgb.size() == 3 * (*image)->grey.size(), "colours are whole");
+  }
+}
+
+/// The first byte picks the type and the wire format, and the second the `shrink` of a camera of 16 × 8 pixels.
+void read_message(std::string_view input) {
+  constexpr std::array<std::string_view, 5> kTypes{"sensor_msgs/Imu", "sensor_msgs/PointCloud2",
+                                                   "livox_ros_driver/CustomMsg", "sensor_msgs/Image",
+                                                   "sensor_msgs/CompressedImage"};
+  sources::Cursor cursor(bytes_in(input));
+  const auto choice = cursor.read<std::uint8_t>();
+  const std::string_view type = kTypes.at(choice / 2 % kTypes.size());
+  const WireFormat format = choice % 2 == 0 ? WireFormat::kRos1 : WireFormat::kCdr;
+  Sensor sensor;
+  sensor.type = sources::sensor_type_of(type);
+  sensor.shrink = 1 + cursor.read<std::uint8_t>() % 4;
+  sensor.camera.emplace(Camera::Calibration{Camera::Model::kRadtan, 16, 8, {9, 9, 8, 4}, {}});
+  sources::Hints hints(sensor);
+  const auto decoder = sources::make_decoder(sensor, hints, type, "", format, true);
+
+  const Bytes message = cursor.take(cursor.remaining());
+  Wire first(message, format);
+  decoder->study(first, std::nullopt);
+  decoder->decide();
+  Wire again(message, format);
+  check_promises(decoder->decode(again, {}));
+}
+
+/// A definition, a zero byte, and a message, which is CDR if it starts as CDR does.
+void read_record(std::string_view input) {
+  const std::string_view text = input.substr(0, input.find('\0'));
+  const std::string_view message = input.substr(std::min(text.size() + 1, input.size()));
+  const WireFormat format = message.starts_with('\0') ? WireFormat::kCdr : WireFormat::kRos1;
+  Wire wire(bytes_in(message), format);
+  sources::Definition("a/A", text, format).read(wire);
+}
+
+void read_kitti_text(std::string_view input) {
+  const InputFile file(input);
+  if (input.starts_with('R')) {
+    require(kitti_raw::read_entry(file.path, "R", 9).size() == 9, "entries are whole");
+  } else {
+    kitti_raw::read_times(file.path);
+  }
+}
+
+/// Each three bytes are a message: its sensor, and the digits and scale of its step in time.
+void take_in_stamps(std::string_view input) {
+  Rig rig;
+  for (const std::string_view type : {kImu, std::string_view("other")}) {
+    Sensor sensor;
+    sensor.name = sensor.type = type;
+    rig.add(sensor);
+  }
+  std::array<std::optional<Stamp>, 2> last;
+  Intake intake(rig, [&](const Message& message) {
+    require(std::exchange(last.at(message.sensor), message.stamp()) < message.stamp(), "stamps rise");
+  });
+  std::array<std::uint64_t, 2> now{};
+  for (sources::Cursor cursor(bytes_in(input)); cursor.remaining() >= 3;) {
+    const int sensor = cursor.read<std::uint8_t>() % 2;
+    const auto digits = static_cast<std::uint64_t>(std::int64_t{cursor.read<std::int8_t>()});
+    const auto stamp = static_cast<Stamp>(now.at(sensor) += digits << cursor.read<std::uint8_t>() % 57);
+    intake.push(sensor == 0 ? Message{0, ImuSample{stamp}}
+                            : Message{1, std::make_shared<Record>(Record{stamp, "", {}})});
+  }
+  intake.flush();
+}
+
+template <void (*Parse)(std::string_view)>
+bool accepts(std::string_view input) {
+  try {
+    Parse(input);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+const std::map<std::string, Target>& targets() {
+  static const std::map<std::string, Target> kTargets{{"container", accepts<read_container>},
+                                                      {"message", accepts<read_message>},
+                                                      {"record", accepts<read_record>},
+                                                      {"kitti_text", accepts<read_kitti_text>},
+                                                      {"stamps", accepts<take_in_stamps>}};
+  return kTargets;
+}
+
+}  // namespace plait::fuzz
+
+#ifdef PLAIT_LIBFUZZER
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const plait::fuzz::Target kTarget = plait::fuzz::targets().at(std::getenv("PLAIT_FUZZ_TARGET"));
+  kTarget(plait::sources::as_text({data, size}));
+  return 0;
+}
+#endif

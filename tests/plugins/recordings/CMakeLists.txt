@@ -1,0 +1,2 @@
+plait_add_test(recordings LIBRARIES plait_test_support plait_fuzz_targets PkgConfig::codecs)
+add_dependencies(test_recordings ros_recording kitti_raw)
