@@ -14,9 +14,6 @@
 namespace plait {
 namespace {
 
-/// Stamps within these leave room for any sum or difference. The later is past all that ROS can write.
-constexpr Stamp kEarliestStamp = -100'000'000'000'000'000;
-constexpr Stamp kLatestStamp = 4'400'000'000'000'000'000;
 constexpr double kLargestReading = 1e6;
 constexpr Stamp kUnitWindow = 200'000'000;
 constexpr std::size_t kMostUnitSamples = 1024;
@@ -50,10 +47,6 @@ class Intake::Implementation {
     }
     const Sensor& sensor = rig_->sensors[static_cast<std::size_t>(message.sensor)];
     if (!std::visit([&](auto& data) { return admit(sensor, data); }, message.data)) return;
-    if (message.stamp() < kEarliestStamp || message.stamp() > kLatestStamp) {
-      findings_.count(sensor, "stray stamp");
-      return;
-    }
     timekeeper_.push(std::move(message));
   }
 

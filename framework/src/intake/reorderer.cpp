@@ -8,6 +8,7 @@ namespace {
 
 /// Samples come in bursts and cost nothing to hold. Any other message holds up a frame.
 constexpr std::size_t kImuPatience = 8;
+constexpr Stamp kLongestPeriod = 60'000'000'000;
 
 }  // namespace
 
@@ -25,7 +26,7 @@ void Reorderer::pass(Message message) {
   const Stamp stamp = message.stamp();
   if (last_) {
     // A gap or a burst moves the estimate no further than any other step does.
-    const Stamp step = stamp - *last_;
+    const Stamp step = std::min(stamp - *last_, kLongestPeriod);
     period_ = period_ == 0 ? step : period_ + std::clamp(step - period_, -period_ / 2, period_ / 2 + 8) / 8;
   }
   last_ = stamp;

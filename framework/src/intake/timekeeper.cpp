@@ -23,6 +23,9 @@ constexpr std::size_t kMostHeldMessages = 32;
 constexpr double kGapWait = 0.25;
 constexpr double kAnotherClock = 3600;
 
+/// These bounds leave room for any sum or difference of stamps. The later is past all that ROS can write.
+bool is_in_range(Stamp stamp) { return stamp > -100'000'000'000'000'000 && stamp < 4'400'000'000'000'000'000; }
+
 Message shifted(Message message, Stamp shift) {
   if (shift == 0) return message;
   std::visit(
@@ -52,6 +55,10 @@ double Timekeeper::lead_over_imu(const Clock& clock, Stamp stamp) const {
 
 void Timekeeper::push(Message message) {
   Clock& clock = clocks_[static_cast<std::size_t>(message.sensor)];
+  if (!is_in_range(message.stamp())) {
+    findings_->count(*clock.sensor, "stray stamp");
+    return;
+  }
   const bool is_imu = &clock == &imu();
   samples_ += is_imu ? 1 : 0;
   const Stamp step = message.stamp() + clock.shift - clock.reorderer.last().value_or(0);
@@ -60,7 +67,7 @@ void Timekeeper::push(Message message) {
   if (clock.reorderer.last() && step > -longest_back && step - clock.reorderer.period() < kJump) {
     drop_jumped(clock);
     clock.samples_at_last = samples_;
-    clock.reorderer.push(shifted(std::move(message), clock.shift));
+    pass_on(clock, std::move(message));
   } else {
     hold(clock, std::move(message));
   }
@@ -73,6 +80,14 @@ void Timekeeper::push(Message message) {
     if (!last || !imu().reorderer.last()) continue;
     const double overdue = -lead_over_imu(other, *last) - kGapWait;
     if (overdue > 0) other.reorderer.release_until(*last + from_seconds(std::min(overdue, kAnotherClock)));
+  }
+}
+
+void Timekeeper::pass_on(Clock& clock, Message message) {
+  if (is_in_range(message.stamp() + clock.shift)) {
+    clock.reorderer.push(shifted(std::move(message), clock.shift));
+  } else {
+    findings_->count(*clock.sensor, "stray stamp");
   }
 }
 
@@ -104,7 +119,7 @@ void Timekeeper::accept_jumped(Clock& clock, Stamp shift) {
   // What came after a pause has been confirmed, and waits for nothing more.
   const Stamp first = messages.front().stamp() + shift;
   for (Message& message : messages) {
-    clock.reorderer.push(shifted(std::move(message), shift));
+    pass_on(clock, std::move(message));
     clock.reorderer.release_until(first);
   }
 }

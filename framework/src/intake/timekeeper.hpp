@@ -27,6 +27,7 @@ class Timekeeper {
     std::size_t samples_at_last = 0;  ///< The same for the last message that did not jump.
   };
 
+  void pass_on(Clock& clock, Message message);
   void hold(Clock& clock, Message message);
   void drop_jumped(Clock& clock);
   void accept_jumped(Clock& clock, Stamp shift);

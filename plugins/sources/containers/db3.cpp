@@ -19,8 +19,35 @@ using Database = std::unique_ptr<sqlite3, Closer<sqlite3, sqlite3_close_v2>>;
 using Statement = std::unique_ptr<sqlite3_stmt, Closer<sqlite3_stmt, sqlite3_finalize>>;
 using Blob = std::unique_ptr<sqlite3_blob, Closer<sqlite3_blob, sqlite3_blob_close>>;
 
+/// SQLite fills a page that was cut with zeros, which would pass for data. This file system calls that page corrupt.
+const char* whole_pages_only() {
+  static sqlite3_vfs* const kUsual = sqlite3_vfs_find(nullptr);
+  static sqlite3_vfs strict = [] {
+    sqlite3_vfs copy = *kUsual;
+    copy.zName = "plait-whole-pages";
+    copy.xOpen = [](sqlite3_vfs* /*vfs*/, const char* name, sqlite3_file* file, int flags, int* granted) {
+      const int result = kUsual->xOpen(kUsual, name, file, flags, granted);
+      if (result != SQLITE_OK || (flags & SQLITE_OPEN_MAIN_DB) == 0) return result;
+      static const sqlite3_io_methods* const kUsualMethods = file->pMethods;
+      static const sqlite3_io_methods kMethods = [] {
+        sqlite3_io_methods methods = *kUsualMethods;
+        methods.xRead = [](sqlite3_file* from, void* into, int size, sqlite3_int64 offset) {
+          const int read = kUsualMethods->xRead(from, into, size, offset);
+          return read == SQLITE_IOERR_SHORT_READ ? SQLITE_CORRUPT : read;
+        };
+        return methods;
+      }();
+      file->pMethods = &kMethods;
+      return result;
+    };
+    return copy;
+  }();
+  sqlite3_vfs_register(&strict, 0);
+  return strict.zName;
+}
+
 /// An immutable database needs no locks and no files beside it. One with a write-ahead log must be opened in earnest.
-std::string uri_of(const std::filesystem::path& path) {
+std::string uri_of(const std::filesystem::path& path, bool cut_short) {
   std::string uri = "file://";
   for (const char letter : std::filesystem::absolute(path).string()) {
     uri += letter == '%' || letter == '?' || letter == '#' ? fmt::format("%{:02X}", static_cast<int>(letter))
@@ -28,7 +55,8 @@ std::string uri_of(const std::filesystem::path& path) {
   }
   std::error_code error;
   const bool has_log = std::filesystem::file_size(path.string() + "-wal", error) > 0 && !error;
-  return has_log ? uri : uri + "?immutable=1";
+  if (has_log) return uri;
+  return uri + "?immutable=1" + (cut_short ? std::string("&vfs=") + whole_pages_only() : "");
 }
 
 /// Whether the file is shorter than its header says.
@@ -52,7 +80,8 @@ class Db3 final : public Container {
  public:
   explicit Db3(const std::filesystem::path& path) : cut_short_(lacks_pages(path)) {
     sqlite3* opened = nullptr;
-    const int result = sqlite3_open_v2(uri_of(path).c_str(), &opened, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
+    const int result =
+        sqlite3_open_v2(uri_of(path, cut_short_).c_str(), &opened, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
     database_.reset(opened);
     if (result != SQLITE_OK) throw Damage(fmt::format("SQLite cannot open it: {}", sqlite3_errstr(result)));
     sqlite3_limit(opened, SQLITE_LIMIT_LENGTH, kMaxMessageBytes);

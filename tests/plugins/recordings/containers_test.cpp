@@ -87,7 +87,7 @@ TEST(Containers, AFileCutAnywhereGivesItsFirstMessagesAndSaysSo) {
     // These are so small that a cut leaves no whole zstd block, or no page of messages.
     if (name.starts_with("whole") || name == "messages.db3") continue;
     std::size_t most = 0;
-    for (std::size_t percent = 40; percent < 90; percent += 7) {
+    for (std::size_t percent = 40; percent < 85; percent += 4) {
       SCOPED_TRACE(name + " at " + std::to_string(percent));
       const Reading reading = read(scratch.write(name, bytes.substr(0, bytes.size() * percent / 100)), imu_rig());
       expect_samples(reading, 0, reading.messages.size());
