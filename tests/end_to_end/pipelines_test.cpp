@@ -76,6 +76,16 @@ TEST_P(MainPipeline, TakesAnImuInGOrUpsideDownAtAnyRate) {
   }
 }
 
+TEST_P(MainPipeline, StartsInMotionInAnUprightWorld) {
+  Scenario scenario = scenario_of("flight");
+  scenario.duration = 5;
+  const Simulation simulation(scenario);
+  const Trial trial = run_trial(Pipeline::load(GetParam()), simulation);
+  expect_tracking(trial, 0.05);
+  const FrameResult& first = trial.frames.at(0);
+  EXPECT_NEAR(first.navigation.velocity.norm(), simulation.truth(first.stamp).velocity.norm(), 0.2);
+}
+
 TEST_P(MainPipeline, UsesTwoCamerasAndTwoLidars) {
   Scenario scenario = short_walk();
   scenario.lidars.resize(2);
