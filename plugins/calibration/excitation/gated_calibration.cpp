@@ -2,9 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "plait/error.hpp"
 
 namespace plait {
+namespace {
+
+/// A value counts as settled once its σ is this share of the prior's.
+constexpr double kSettled = 0.2;
+
+}  // namespace
 
 void GatedCalibration::declare(Declaration& declaration) {
   declaration.sensor("", sensor_);
@@ -26,8 +34,22 @@ void GatedCalibration::start(Setup& setup) {
 void GatedCalibration::prepare(Prior& prior) {
   const ImuNoise& noise = prior.estimate().rig().imu().noise;
   imu_.slide(prior.estimate().frame(), window_);
-  excitation_ = excitation(imu_.angular_rate(noise), imu_.specific_force(noise));
+  excitation_ = excitation(imu_, noise);
   if (is_held()) prior.hold(block_);
+  // The first scans and images are never revised, so they should enter the map under what the warm-up found.
+  if (std::exchange(restarted_, false) && learnt_.size() > 0) prior.set(block_, learnt_);
+}
+
+void GatedCalibration::commit(const Estimate& posterior) {
+  const BlockSpec& spec = posterior.state().layout().spec(block_);
+  const VecX sigma = posterior.covariance(posterior.variable(block_)).diagonal().cwiseSqrt();
+  if (learnt_.size() == 0) learnt_ = spec.prior;
+  learnt_ = (sigma.array() < kSettled * spec.prior_sigma.array()).select(posterior.state().block(block_), learnt_);
+}
+
+void GatedCalibration::restart() {
+  imu_.clear();
+  restarted_ = true;
 }
 
 void GatedCalibration::report(Report& report) const {

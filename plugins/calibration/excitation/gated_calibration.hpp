@@ -13,14 +13,15 @@ class GatedCalibration : public Calibration {
   void declare(Declaration& declaration) override;
   void start(Setup& setup) final;
   void prepare(Prior& prior) final;
-  /// An override calls this too.
+  /// An override of these two calls them too.
+  void commit(const Estimate& posterior) override;
   void report(Report& report) const override;
-  void restart() final { imu_.clear(); }
+  void restart() final;
 
  protected:
   virtual BlockId add_block(Setup& setup, const Sensor& sensor) const = 0;
   /// How far the motion that observes the block stands above the IMU's noise.
-  virtual double excitation(const Variation& angular_rate, const Variation& specific_force) const = 0;
+  virtual double excitation(const ImuWindow& imu, const ImuNoise& noise) const = 0;
 
   BlockId block() const { return block_; }
 
@@ -34,6 +35,8 @@ class GatedCalibration : public Calibration {
   BlockId block_{};
   ImuWindow imu_;
   double excitation_ = 0;
+  VecX learnt_;  ///< The latest values that the data had settled. They outlast a restart.
+  bool restarted_ = false;
 };
 
 }  // namespace plait

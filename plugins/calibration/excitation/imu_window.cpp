@@ -36,6 +36,10 @@ double ImuWindow::seconds() const {
   return samples_.empty() ? 0 : to_seconds(samples_.back().stamp - samples_.front().stamp);
 }
 
+double ImuWindow::period() const {
+  return samples_.size() < 2 ? 0 : seconds() / static_cast<double>(samples_.size() - 1);
+}
+
 Variation ImuWindow::angular_rate(const ImuNoise& noise) const {
   return variation_of(&ImuSample::angular_rate, noise.gyroscope_noise_density);
 }
@@ -47,8 +51,7 @@ Variation ImuWindow::specific_force(const ImuNoise& noise) const {
 Variation ImuWindow::variation_of(Vec3 ImuSample::*reading, double noise_density) const {
   Variation result;
   if (samples_.size() < 3 || seconds() < 1.5 * kBinSeconds) return result;
-  const double period = seconds() / static_cast<double>(samples_.size() - 1);
-  const double per_bin = std::max(1.0, std::round(kBinSeconds / period));
+  const double per_bin = std::max(1.0, std::round(kBinSeconds / period()));
   const auto length = static_cast<std::size_t>(per_bin);
 
   double bins = 0;
@@ -63,7 +66,8 @@ Variation ImuWindow::variation_of(Vec3 ImuSample::*reading, double noise_density
   result.covariance = result.covariance / bins - result.mean * result.mean.transpose();
   // Datasheets understate the noise on a vibrating platform, so the samples have a say.
   constexpr double kLeast = 1e-12;
-  result.noise = std::max({noise_density * noise_density / period, sample_noise(samples_, reading), kLeast}) / per_bin;
+  result.noise =
+      std::max({noise_density * noise_density / period(), sample_noise(samples_, reading), kLeast}) / per_bin;
   return result;
 }
 

@@ -25,6 +25,8 @@ class ImuWindow {
 
   /// From the first sample to the last.
   double seconds() const;
+  /// The mean time between samples.
+  double period() const;
   Variation angular_rate(const ImuNoise& noise) const;
   Variation specific_force(const ImuNoise& noise) const;
 

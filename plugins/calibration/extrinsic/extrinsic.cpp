@@ -29,8 +29,8 @@ class Extrinsic final : public GatedCalibration {
   }
 
   /// Turning about one axis leaves the position along that axis free: it takes a second.
-  double excitation(const Variation& angular_rate, const Variation& /*specific_force*/) const override {
-    return angular_rate.excitation()[1];
+  double excitation(const ImuWindow& imu, const ImuNoise& noise) const override {
+    return imu.angular_rate(noise).excitation()[1];
   }
 
   double rotation_sigma_ = 2;

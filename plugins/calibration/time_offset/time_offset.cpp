@@ -6,6 +6,9 @@
 
 namespace plait::time_offset {
 
+/// Between samples farther apart than this, in seconds, interpolation errs by more than any offset would show.
+constexpr double kSlowestImu = 0.025;
+
 /// A random walk that is added to the rig's time offset for one sensor.
 class TimeOffset final : public GatedCalibration {
  public:
@@ -26,6 +29,7 @@ class TimeOffset final : public GatedCalibration {
   }
 
   void commit(const Estimate& posterior) override {
+    GatedCalibration::commit(posterior);
     at_limit_ = std::abs(posterior.state().block(block())[0]) >= limit_;
   }
 
@@ -44,8 +48,9 @@ class TimeOffset final : public GatedCalibration {
 
   /// A shift in time looks like a shift of the world under a steady turn, and like a change of velocity under a steady
   /// acceleration. Either reading must change.
-  double excitation(const Variation& angular_rate, const Variation& specific_force) const override {
-    return std::max(angular_rate.excitation()[0], specific_force.excitation()[0]);
+  double excitation(const ImuWindow& imu, const ImuNoise& noise) const override {
+    if (imu.period() > kSlowestImu) return 0;
+    return std::max(imu.angular_rate(noise).excitation()[0], imu.specific_force(noise).excitation()[0]);
   }
 
   double sigma_ = 0.02;
