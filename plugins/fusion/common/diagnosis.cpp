@@ -8,8 +8,8 @@ namespace {
 
 /// A direction counts as observed when it has this many times the information that noise would give it.
 constexpr double kClearOfFloor = 4;
-/// And when one frame fixes it to 0.2 m or rad.
-constexpr double kLeastInformation = 25;
+/// And when one frame fixes it to about 0.03 m or rad.
+constexpr double kLeastInformation = 1000;
 
 void add_directions(Report& report, const std::string& name, const Vec6& values) {
   for (int k = 0; k < 6; ++k) report.add(name + static_cast<char>('0' + k), values[k]);
@@ -25,12 +25,7 @@ Mat6 Contribution::about_pose(const Form& form, const MatX& matrix) {
 }
 
 void Diagnosis::report(const std::vector<Measurement*>& measurements, double sigma_min, Report& report) const {
-  Contribution sum;
-  for (const Contribution& one : contributions) {
-    sum.offered += one.offered;
-    sum.noise_floor += one.noise_floor;
-    sum.above_floor += one.above_floor;
-  }
+  const Contribution sum = total();
   const Mat6 directions = spectrum_of(sum.offered).vectors;
   const auto along = [&](const Mat6& matrix) -> Eigen::Array<double, 6, 1> {
     return directions.cwiseProduct(matrix * directions).colwise().sum().transpose().array().max(0);
@@ -53,13 +48,24 @@ void Diagnosis::report(const std::vector<Measurement*>& measurements, double sig
     const double trace = i < contributions.size() ? contributions[i].offered.trace() : 0;
     report.add("share." + measurements[i]->identity().node, trace > 0 ? trace / sum.offered.trace() : 0);
   }
+}
 
+Contribution Diagnosis::total() const {
+  Contribution sum;
+  for (const Contribution& one : contributions) {
+    sum.offered += one.offered;
+    sum.noise_floor += one.noise_floor;
+    sum.above_floor += one.above_floor;
+  }
+  return sum;
+}
+
+bool Diagnosis::is_blind() const {
   // What a noise-floor gate let through is real. Without that gate, the floor is still in the sum.
+  const Contribution sum = total();
   const bool floor_gated = (sum.offered - sum.above_floor).trace() > 0;
   const Mat6 real = floor_gated ? sum.above_floor : Mat6(sum.offered - kClearOfFloor * sum.noise_floor);
-  if (!is_positive_definite(real + ungated - kLeastInformation * Mat6::Identity())) {
-    report.doubt(Status::kDegraded, "some direction rests on the IMU alone");
-  }
+  return !is_positive_definite(real + ungated - kLeastInformation * Mat6::Identity());
 }
 
 }  // namespace plait::fusion

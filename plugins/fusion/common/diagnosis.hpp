@@ -23,6 +23,9 @@ struct Diagnosis {
   Mat6 passed = Mat6::Zero();               ///< Their sum, after all gates.
   Mat6 ungated = Mat6::Zero();
 
+  Contribution total() const;
+  /// Whether some direction of the pose rests on the IMU alone.
+  bool is_blind() const;
   void report(const std::vector<Measurement*>& measurements, double sigma_min, Report& report) const;
 };
 

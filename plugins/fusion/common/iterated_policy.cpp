@@ -13,6 +13,8 @@ constexpr double kInflationCap = 1e-6;
 constexpr double kTypicalRange = 10;
 /// Steps that follow a coarse association, or that call for a new one, do not count as iterations up to this many.
 constexpr int kMostExtraSteps = 10;
+/// A second of sight makes up for this many of blindness: one lucky frame must not wipe the slate.
+constexpr double kRecovery = 20;
 
 }  // namespace
 
@@ -46,6 +48,11 @@ void IteratedPolicy::declare(Declaration& declaration) {
   declaration.parameter("settled_position", options_.settled_position, "ε_p: a small step moves less than this.")
       .in("m")
       .between(0, 1);
+  declaration
+      .parameter("max_blind", options_.max_blind,
+                 "Tracking is lost once a direction has rested on the IMU alone this long.")
+      .in("s")
+      .between(0, 1e9);
 }
 
 void IteratedPolicy::fuse(Update& update) {
@@ -123,6 +130,20 @@ bool IteratedPolicy::gather(Update& update, Group gated, Group free, Information
   return observed;
 }
 
-void IteratedPolicy::report(Report& report) const { diagnosis_.report(measurements(), options_.sigma_min, report); }
+void IteratedPolicy::commit(const Estimate& posterior) {
+  blind_ = diagnosis_.is_blind();
+  const double seconds = to_seconds(posterior.frame().end - posterior.frame().begin);
+  // Wheels or GNSS bound the drift, though no single frame of theirs fixes the pose.
+  const bool aided = diagnosis_.ungated.trace() > 0;
+  blind_seconds_ = std::max(0.0, blind_seconds_ + (blind_ && !aided ? seconds : -kRecovery * seconds));
+}
+
+void IteratedPolicy::report(Report& report) const {
+  diagnosis_.report(measurements(), options_.sigma_min, report);
+  if (blind_) {
+    report.doubt(blind_seconds_ > options_.max_blind ? Status::kLost : Status::kDegraded,
+                 "some direction rests on the IMU alone");
+  }
+}
 
 }  // namespace plait::fusion

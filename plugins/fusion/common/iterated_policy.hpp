@@ -22,13 +22,16 @@ class IteratedPolicy : public FusionPolicy {
     double settled_rotation = 1.75e-4;
     double settled_position = 1.5e-4;
     double reassociation_distance = 0.05;
+    double max_blind = 90;
   };
 
   explicit IteratedPolicy(const Options& defaults) : options_(defaults) {}
 
   void declare(Declaration& declaration) override;
   void fuse(Update& update) final;
+  void commit(const Estimate& posterior) final;
   void report(Report& report) const final;
+  void restart() final { blind_seconds_ = 0; }
 
  protected:
   using Group = std::span<Measurement* const>;
@@ -43,6 +46,8 @@ class IteratedPolicy : public FusionPolicy {
 
   Options options_;
   Diagnosis diagnosis_;
+  bool blind_ = false;
+  double blind_seconds_ = 0;
   Mat6 passed_ = Mat6::Zero();  ///< By the last gather().
   Mat6 free_ = Mat6::Zero();
 };

@@ -2,6 +2,7 @@
 
 #include <tsl/robin_map.h>
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -58,10 +59,26 @@ class VoxelGrid {
     return found == index_.end() ? nullptr : &voxels_[found->second];
   }
 
-  void clear() {
-    if (size() > 0) index_.clear();
-    voxels_.clear();
+  /// Calls `visit(voxel, shell)` for each voxel whose Chebyshev distance from `cell` is from `first` to `last`.
+  template <class Visit>
+  void for_each_near(const Eigen::Vector3i& cell, int first, int last, const Visit& visit) const {
+    const Eigen::Vector3i low = brick_of(cell.array() - last);
+    const Eigen::Vector3i high = brick_of(cell.array() + last);
+    for (int z = low.z(); z <= high.z(); ++z) {
+      for (int y = low.y(); y <= high.y(); ++y) {
+        for (int x = low.x(); x <= high.x(); ++x) {
+          const Eigen::Vector3i corner = 4 * Eigen::Vector3i(x, y, z);
+          for (std::uint64_t bits = occupied(corner, cell, last); bits != 0; bits &= bits - 1) {
+            const int bit = std::countr_zero(bits);
+            const Eigen::Vector3i other = corner + Eigen::Vector3i(bit % 4, bit / 4 % 4, bit / 16);
+            if (const int shell = (other - cell).cwiseAbs().maxCoeff(); shell >= first) visit(*find(other), shell);
+          }
+        }
+      }
+    }
   }
+
+  void clear();
   /// Once a frame. Drops, little by little, the voxels last used before `travelled`, and at once the longest unused
   /// if there are too many.
   void forget(float travelled);
@@ -77,6 +94,10 @@ class VoxelGrid {
     const auto bits = [](int index) { return static_cast<std::uint64_t>(index) & 0x1FFFFFU; };
     return bits(cell.x()) | bits(cell.y()) << 21U | bits(cell.z()) << 42U;
   }
+  static Eigen::Vector3i brick_of(const Eigen::Vector3i& cell) { return {cell.x() >> 2, cell.y() >> 2, cell.z() >> 2}; }
+  /// The voxels of the brick at `corner` that are within `reach` of `cell` along every axis.
+  std::uint64_t occupied(const Eigen::Vector3i& corner, const Eigen::Vector3i& cell, int reach) const;
+  void flip_occupancy(const Eigen::Vector3i& cell);
   std::uint32_t add(const Eigen::Vector3i& cell);
   void remove(std::size_t place);
 
@@ -84,6 +105,8 @@ class VoxelGrid {
   double per_metre_ = 1;
   std::size_t max_voxels_ = 0;
   tsl::robin_map<std::uint64_t, std::uint32_t, Hash> index_;
+  /// A bit for each voxel of each brick of 4 × 4 × 4, x fastest. Space is mostly empty, and this skips it.
+  tsl::robin_map<std::uint64_t, std::uint64_t, Hash> bricks_;
   std::vector<Voxel> voxels_;
   std::size_t sweep_ = 0;
 };

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "plait/plugin.hpp"
@@ -45,7 +43,6 @@ class MergedPlanes final : public voxels::VoxelMap {
   };
 
   Fit fit(const Voxel& voxel) const override {
-    std::array<Neighbour, 26> storage;
     const Vec3 origin = grid().centre_of(voxel);
     Moments support = voxel.moments;
 
@@ -54,9 +51,7 @@ class MergedPlanes final : public voxels::VoxelMap {
       if (is_thick(own)) return {std::nullopt, true};
       if (own.is_planar(kMaxFlatness)) {
         const Plane seed = own.plane(Vec3::Zero(), options().point_cap);
-        for (const Neighbour& other : gather(voxel, storage)) {
-          if (continues(seed, other)) support.add(*other.moments, other.offset);
-        }
+        add_neighbours(voxel, support, [&](const Neighbour& other) { return continues(seed, other); });
         const Shape merged(support);
         const bool better = merged.thickness() < tolerance_ * own.thickness() && !is_thick(merged);
         return {(better ? merged : own).plane(origin, options().point_cap), false};
@@ -64,7 +59,7 @@ class MergedPlanes final : public voxels::VoxelMap {
     }
 
     // The voxel alone says too little, so its whole neighbourhood must be one plane.
-    for (const Neighbour& other : gather(voxel, storage)) support.add(*other.moments, other.offset);
+    add_neighbours(voxel, support, [](const Neighbour& /*other*/) { return true; });
     if (support.samples() < kFewestSamples) return {};
     const Shape whole(support);
     if (is_thick(whole) || !whole.is_planar(kMaxFlatness)) return {};
@@ -77,15 +72,12 @@ class MergedPlanes final : public voxels::VoxelMap {
     return distance * distance < kStrayDistance * kStrayDistance * (voxel.plane.thickness + kLeastThickness);
   }
 
-  std::span<const Neighbour> gather(const Voxel& voxel, std::array<Neighbour, 26>& storage) const {
-    std::size_t count = 0;
-    for (int i = 0; i < 27; ++i) {
-      const Eigen::Vector3i step(i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1);
-      const Voxel* other = i == 13 ? nullptr : grid().find(voxel.cell + step);
-      if (other != nullptr && other->moments.samples() > 0)
-        storage[count++] = {&other->moments, grid().offset_of(step)};
-    }
-    return {storage.data(), count};
+  template <class Filter>
+  void add_neighbours(const Voxel& voxel, Moments& support, const Filter& wanted) const {
+    grid().for_each_near(voxel.cell, 1, 1, [&](const Voxel& other, int /*shell*/) {
+      const Neighbour neighbour{&other.moments, grid().offset_of(other.cell - voxel.cell)};
+      if (other.moments.samples() > 0 && wanted(neighbour)) support.add(other.moments, neighbour.offset);
+    });
   }
 
   bool is_thick(const Shape& shape) const { return shape.thickness() > std::pow(max_thickness_ * resolution(), 2); }

@@ -1,6 +1,6 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdlib>
 
 #include "plait/plugin.hpp"
 #include "plugins/maps/common/voxel_map.hpp"
@@ -11,6 +11,8 @@ namespace {
 using voxels::Moments;
 using voxels::Shape;
 using voxels::Voxel;
+
+constexpr int kMostShells = 6;
 
 /// SA-LIVO's map (section V-G): a voxel's support grows shell by shell until it is planar.
 class VoxelPlanes final : public voxels::VoxelMap {
@@ -33,10 +35,19 @@ class VoxelPlanes final : public voxels::VoxelMap {
 
  private:
   Fit fit(const Voxel& voxel) const override {
-    const int shells = std::clamp(static_cast<int>(std::ceil(search_radius_ / resolution())), 1, 6);
-    Moments support = voxel.moments;
+    const int shells = std::clamp(static_cast<int>(std::ceil(search_radius_ / resolution())), 1, kMostShells);
+    std::array<Moments, kMostShells + 1> by_shell{voxel.moments};
+    const auto gather = [&](int first, int last) {
+      grid().for_each_near(voxel.cell, first, last, [&](const Voxel& other, int shell) {
+        by_shell[shell].add(other.moments, grid().offset_of(other.cell - voxel.cell));
+      });
+    };
+    Moments support;
     for (int shell = 0; shell <= shells; ++shell) {
-      if (shell > 0) add_shell(voxel, shell, support);
+      // Most fits end at the first shell, and the rest are cheaper to gather together.
+      if (shell == 1) gather(1, 1);
+      if (shell == 2) gather(2, shells);
+      support.add(by_shell[shell], Eigen::Vector3f::Zero());
       if (support.samples() < static_cast<float>(min_points_)) continue;
       const Shape shape(support);
       if (shape.thickness() > max_thickness_ * max_thickness_) return {std::nullopt, shell == 0};
@@ -46,23 +57,10 @@ class VoxelPlanes final : public voxels::VoxelMap {
     return {};
   }
 
-  /// Adds the voxels at a Chebyshev distance of exactly `shell`.
-  void add_shell(const Voxel& voxel, int shell, Moments& support) const {
-    for (int x = -shell; x <= shell; ++x) {
-      for (int y = -shell; y <= shell; ++y) {
-        const bool on_side = std::abs(x) == shell || std::abs(y) == shell;
-        for (int z = -shell; z <= shell; z += on_side ? 1 : 2 * shell) {
-          const Eigen::Vector3i step(x, y, z);
-          if (const Voxel* other = grid().find(voxel.cell + step)) support.add(other->moments, grid().offset_of(step));
-        }
-      }
-    }
-  }
-
   double max_flatness_ = 0.05;
   int min_points_ = 25;
   double search_radius_ = 2;
-  double max_thickness_ = 0.06;
+  double max_thickness_ = 0.04;
 };
 
 }  // namespace

@@ -81,7 +81,7 @@ Start find_start(std::span<const Frame> frames, const MotionModel::Hints& hints,
   const Navigation hindsight = hints.hindsight.value_or(Navigation{});
   const Opening opening = feel_opening(frames, hindsight.gyro_bias, noise);
   const Vec3 body_velocity = hindsight.pose.R.transpose() * hindsight.velocity;
-  const bool at_rest = hints.hindsight && opening.steady && body_velocity.norm() < kRestSpeed;
+  const bool at_rest = opening.steady && (hints.hindsight ? body_velocity.norm() < kRestSpeed : hints.guess == 0);
   const bool in_motion = hints.hindsight && !at_rest;
   const Vec3 force =
       in_motion ? Vec3(hindsight.accel_bias - hindsight.pose.R.transpose() * hindsight.gravity) : opening.force;
@@ -96,7 +96,7 @@ Start find_start(std::span<const Frame> frames, const MotionModel::Hints& hints,
   if (in_motion) start.velocity = start.pose.R * body_velocity;
 
   Doubts doubts = at_rest ? kAtRest : kInMotion;
-  if (!hints.hindsight) {
+  if (!hints.hindsight && !at_rest) {
     doubts = hints.guess == 0 ? kSlow : kBlind;
     const int fast = hints.guess - 2;
     const double speed = fast < 4 ? 10 : 20;

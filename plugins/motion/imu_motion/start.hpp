@@ -6,7 +6,7 @@
 
 namespace plait::imu_motion {
 
-/// Nearly at rest; any speed that one scan can be matched across; and 10 and 20 m/s in each of four directions.
+/// At rest or nearly so; any speed that one scan can be matched across; and 10 and 20 m/s in each of four directions.
 inline constexpr int kGuesses = 10;
 
 struct Start {

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "plugins/maps/common/voxel_map.hpp"
 #include "room.hpp"
 
@@ -57,6 +59,26 @@ TEST(Shape, TiltsPredictTheErrorOfTheNormal) {
     found += plane.normal.head<2>().squaredNorm();
   }
   EXPECT_NEAR(found / predicted, 1, 0.15);
+}
+
+TEST(VoxelGrid, VisitsExactlyTheVoxelsOfTheShellsAskedFor) {
+  Random random;
+  voxels::VoxelGrid grid(1, 10'000);
+  for (int i = 0; i < 3000; ++i)
+    grid[grid.place_of(grid.cell_of(6 * random.vec3()))].used.travelled = i % 2 == 0 ? 0 : 2;
+  for (int frame = 0; frame < 200; ++frame) grid.forget(1);
+  for (int last = 1; last <= 6; ++last) {
+    const Eigen::Vector3i centre = grid.cell_of(3 * random.vec3());
+    std::set<const voxels::Voxel*> expected;
+    for (std::uint32_t place = 0; place < grid.size(); ++place) {
+      const int shell = (grid[place].cell - centre).cwiseAbs().maxCoeff();
+      if (shell >= last / 2 && shell <= last) expected.insert(&grid[place]);
+    }
+    std::set<const voxels::Voxel*> visited;
+    grid.for_each_near(centre, last / 2, last,
+                       [&](const voxels::Voxel& voxel, int /*shell*/) { visited.insert(&voxel); });
+    EXPECT_EQ(visited, expected);
+  }
 }
 
 class EveryMap : public testing::TestWithParam<std::string> {

@@ -87,12 +87,22 @@ TEST(Policies, SaifReportsAGateAndARescue) {
 
 TEST(Policies, NoiseFloorLetsAWeakCameraRescueWhatTheLidarOnlyThinksItKnows) {
   TwoSensors scene("noise_floor");
-  scene.lidar.information[3] = scene.lidar.floor[3] = 225;
-  scene.camera.information << 0, 0, 0, 75, 0, 0;
+  scene.lidar.information[3] = scene.lidar.floor[3] = 6000;
+  scene.camera.information << 0, 0, 0, 2000, 0, 0;
   const FrameResult result = scene.fixture.run_frame();
   EXPECT_NEAR(reported(result, "fusion.gate_0"), 0.25, 0.02);
   EXPECT_EQ(reported(result, "fusion.rescued_0"), 1);
   EXPECT_EQ(result.status, Status::kGood);
+}
+
+TEST(Policies, LongBlindnessIsALoss) {
+  TwoSensors scene("noise_floor");
+  scene.lidar.information[3] = scene.camera.information[3] = 0;
+  for (int second = 1; second <= 90; ++second) {
+    EXPECT_EQ(scene.fixture.run_frame().status, Status::kDegraded);
+    scene.fixture.next_frame(1);
+  }
+  EXPECT_EQ(scene.fixture.run_frame().status, Status::kLost);
 }
 
 }  // namespace
