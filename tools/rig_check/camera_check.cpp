@@ -158,7 +158,7 @@ Finding check_camera(std::span<const Turn> turns, const Sensor& lidar, const Sen
                    fix_for(camera, better.T_imu_camera, better.delay)};
   };
   const Placement inverted = match(camera.T_imu_sensor.inverse(), 0);
-  const Placement swapped = given.match < 0.45 && match.is_enclosed() ? best_swap(match, given) : given;
+  const Placement swapped = given.match.value_or(1) < 0.45 && match.is_enclosed() ? best_swap(match, given) : given;
   const Placement retimed = best_delay(match, given);
   if (far_better(inverted, given) && inverted.match > swapped.match.value_or(0) - 0.03) {
     return fault(inverted, "Its T_imu_sensor is inverted: it must map the camera's points into the IMU's frame.");

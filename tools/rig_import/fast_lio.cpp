@@ -54,8 +54,8 @@ Camera::Calibration read_fast_livo_lens(const Yaml& entry) {
                                   .intrinsics = {entry.at("cam_fx").number(), entry.at("cam_fy").number(),
                                                  entry.at("cam_cx").number(), entry.at("cam_cy").number()}};
   const Yaml& model = entry.at("cam_model");
-  const bool fisheye = model.text() == "EquidistantCamera";
-  if (!fisheye && model.text() != "Pinhole") {
+  const bool fisheye = same_word(model.text(), "EquidistantCamera");
+  if (!fisheye && !same_word(model.text(), "Pinhole")) {
     model.fail(fmt::format("Plait has no `{}` camera; it has Pinhole and EquidistantCamera", model.text()));
   }
   if (fisheye) calibration.model = Camera::Model::kEquidistant;

@@ -1,9 +1,9 @@
 #include "tools/rig_import/import.hpp"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "plait/error.hpp"
@@ -15,9 +15,9 @@ namespace plait::rig_import {
 namespace {
 
 bool is_yaml(const std::filesystem::path& file) {
-  std::string extension = file.extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-  return (extension == ".yaml" || extension == ".yml" || extension == ".txt") && file.filename() != "metadata.yaml";
+  const std::string extension = file.extension();
+  return (same_word(extension, ".yaml") || same_word(extension, ".yml") || same_word(extension, ".txt")) &&
+         file.filename() != "metadata.yaml" && file.stem().extension() != ".sim";
 }
 
 /// Nothing if the input is to be opened as a recording.
@@ -40,6 +40,8 @@ std::optional<Draft> read_description(const std::string& input) {
 }
 
 }  // namespace
+
+bool same_word(const std::string& a, const char* b) { return ::strcasecmp(a.c_str(), b) == 0; }
 
 Draft draft_of(const Rig& rig, const std::string& origin) {
   Draft draft{.sensors = {}, .forward = rig.forward, .notes = {}};

@@ -25,7 +25,7 @@ void add_kalibr_imu(const Yaml& entry, const std::string& file, Draft& draft) {
 }
 
 void add_kalibr_camera(const Yaml& entry, const std::string& file, const std::string& previous_topic, Draft& draft) {
-  if (const Yaml* model = entry.find("camera_model"); model != nullptr && model->text() != "pinhole") {
+  if (const Yaml* model = entry.find("camera_model"); model != nullptr && !same_word(model->text(), "pinhole")) {
     model->fail(fmt::format("Plait has no `{}` camera; calibrate as pinhole-radtan or pinhole-equi", model->text()));
   }
   DraftSensor& camera = draft.add({entry.key(), kCamera, rostopic_of(entry)});

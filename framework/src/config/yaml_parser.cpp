@@ -23,7 +23,6 @@ std::string_view unseen_cause(std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
   if (has("\u00a0")) return "; replace the no-break spaces by plain ones";
   if (has("```")) return "; remove the lines with ```";
-  if (has("\r") && !has("\n")) return "; save it with LF or CRLF line ends";
   return has("\t") ? "; indent with spaces, not tabs" : "";
 }
 
@@ -37,6 +36,10 @@ class YamlBuilder final : public YAML::EventHandler {
 
   Yaml build(std::string_view text) {
     if (text.size() > Yaml::kMaxBytes) throw InputError(*origin_ + " is larger than 1 MiB, the limit for YAML");
+    // yaml-cpp would take all of such a file for one line, and a comment at its head would hide the rest.
+    if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos) {
+      throw InputError(*origin_ + " ends its lines with CR alone; save it with LF or CRLF line ends");
+    }
     std::istringstream stream{std::string(text)};
     try {
       YAML::Parser parser(stream);

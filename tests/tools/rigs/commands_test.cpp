@@ -81,8 +81,8 @@ TEST(Commands, NameEveryFaultAndRefuseTheRun) {
                                       HasSubstr("intrinsics: [100.000, 100.000, 79.500, 59.500]")));
 
   const auto run = [&](const std::string& option) {
-    return run_plait({"run", walk.bag, "--rig", walk.write(wrong), "--pipeline", "lio", "--force", "--out",
-                      walk.scratch / "run", option});
+    return run_plait({"run", walk.bag, "--rig", walk.write(wrong), "--pipeline", "lio", "--dropout=0.95", "--force",
+                      "--out", walk.scratch / "run", option});
   };
   const CommandResult refused = run("--threads=1");
   EXPECT_EQ(refused.status, 2);

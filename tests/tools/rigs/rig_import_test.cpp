@@ -18,7 +18,7 @@ using testing::ThrowsMessage;
 // In each of these the camera sits 0.1 m ahead of the IMU and looks along its x, and the LiDAR sits 0.2 m above it,
 // turned a quarter to the left.
 constexpr std::string_view kLens = R"(
-  camera_model: pinhole
+  camera_model: Pinhole
   intrinsics: [400, 401, 320, 240]
   resolution: [640, 480]
   distortion_model: equidistant
@@ -146,7 +146,7 @@ TEST(RigImport, NamesWhatItCannotTake) {
     text.replace(text.find(from), from.size(), to);
     EXPECT_THAT([&] { import_texts({text}); }, ThrowsMessage<InputError>(HasSubstr(words)));
   };
-  expect_refusal(camchain(), "pinhole", "omni", "0.yaml:2: Plait has no `omni` camera");
+  expect_refusal(camchain(), "Pinhole", "omni", "0.yaml:2: Plait has no `omni` camera");
   expect_refusal(camchain(), "cam0", "lens", "no calibration that Plait knows");
   expect_refusal(std::string(kFastLio), "0, -1", "0, 1", "0.yaml:7: `extrinsic_R` is a reflection");
   expect_refusal(std::string(kFastLio), "extrinsic_T", "extrinsic_t", "extrinsic_T");
