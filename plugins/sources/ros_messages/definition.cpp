@@ -150,7 +150,11 @@ class Definition::Reader {
   }
 
  private:
-  void count_value() { check_limit(++values_read_, kMaxValuesRead, "the message", "values or more"); }
+  /// Only types without any data can have more values than every byte has levels above it.
+  void count_value() {
+    const std::size_t limit = std::min(kMaxValuesRead, 4 * kMaxNesting * (wire_->size() + 8));
+    check_limit(++values_read_, limit, "the message", "values or more");
+  }
 
   template <class Value>
   void store(Value value) {

@@ -30,7 +30,7 @@ struct Wire::Cdr {
   fastcdr::Cdr stream;
 };
 
-Wire::Wire(Bytes message, WireFormat format) : ros1_(message) {
+Wire::Wire(Bytes message, WireFormat format) : size_(message.size()), ros1_(message) {
   if (format == WireFormat::kRos1) return;
   if (message.size() < 4 || message[0] != 0 || message[1] > 1) throw Damage("it does not start as plain CDR does");
   cdr_ = std::make_unique<Cdr>(message);

@@ -21,6 +21,7 @@ class Wire {
 
   WireFormat format() const { return cdr_ ? WireFormat::kCdr : WireFormat::kRos1; }
   bool big_endian() const;
+  std::size_t size() const { return size_; }
 
   template <class Number>
   Number read() {
@@ -40,6 +41,7 @@ class Wire {
 
   std::uint64_t read_bits(std::size_t size);
 
+  std::size_t size_;
   Cursor ros1_;
   std::unique_ptr<Cdr> cdr_;
 };
