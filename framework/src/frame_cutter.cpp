@@ -23,12 +23,13 @@ Stamp FrameCutter::Stream::end_of(const Message& message) const {
   return (scan != nullptr ? (*scan)->end() : message.stamp()) - offset;
 }
 
-FrameCutter::FrameCutter(const Rig& rig, const FrameRules& rules, const std::vector<int>& sensors)
+FrameCutter::FrameCutter(const Rig& rig, const FrameRules& rules, const std::vector<int>& sensors,
+                         const std::set<int>& for_sinks)
     : rules_(rules), imu_sensor_(&rig.imu()), rig_size_(rig.sensors.size()) {
   for (const int index : sensors) {
     const Sensor& sensor = rig.sensors.at(static_cast<std::size_t>(index));
     if (&sensor == imu_sensor_) continue;
-    Stream& stream = streams_.emplace_back();
+    Stream& stream = (for_sinks.contains(index) ? sink_streams_ : streams_).emplace_back();
     stream.sensor = &sensor;
     stream.offset = from_seconds(sensor.time_offset);
   }
@@ -45,24 +46,32 @@ void FrameCutter::add(Message message) {
     add_imu(*sample);
     return;
   }
-  const auto stream = std::ranges::find(streams_, message.sensor, [](const Stream& s) { return s.sensor->index; });
-  if (stream == streams_.end()) return;
-  const Stamp end = stream->end_of(message);
-  if (stream->first == kNever) stream->first = stream->start_of(message);
-  stream->reached = std::max(stream->reached, end);
+  const auto index_of = [](const Stream& stream) { return stream.sensor->index; };
+  if (const auto own = std::ranges::find(streams_, message.sensor, index_of); own != streams_.end()) {
+    add_to(*own, std::move(message), begin_);
+  } else if (const auto other = std::ranges::find(sink_streams_, message.sensor, index_of);
+             other != sink_streams_.end()) {
+    add_to(*other, std::move(message), completed_);
+  }
+}
 
-  if (end <= begin_) {
-    ++faults_[stream->sensor->name + ": came after its frame"];
+void FrameCutter::add_to(Stream& stream, Message message, Stamp closed) {
+  const Stamp end = stream.end_of(message);
+  if (stream.first == kNever) stream.first = stream.start_of(message);
+  stream.reached = std::max(stream.reached, end);
+
+  if (end <= closed) {
+    ++faults_[stream.sensor->name + ": came after its frame"];
     return;
   }
   if (std::holds_alternative<std::shared_ptr<const Image>>(message.data)) {
-    if (end - stream->last_image < from_seconds(rules_.min_image_period)) return;
-    stream->last_image = end;
+    if (end - stream.last_image < from_seconds(rules_.min_image_period)) return;
+    stream.last_image = end;
   }
-  stream->waiting.push_back(std::move(message));
-  while (stream->end_of(stream->waiting.front()) < end - kLongestBacklog) {
-    ++faults_[stream->sensor->name + ": no IMU samples at its time"];
-    stream->waiting.pop_front();
+  stream.waiting.push_back(std::move(message));
+  while (stream.end_of(stream.waiting.front()) < end - kLongestBacklog) {
+    ++faults_[stream.sensor->name + ": no IMU samples at its time"];
+    stream.waiting.pop_front();
   }
 }
 
@@ -111,6 +120,20 @@ std::optional<Stamp> FrameCutter::find_end() const {
 }
 
 std::optional<Frame> FrameCutter::next() {
+  while (std::optional<Frame> frame = cut()) cut_.push_back(std::move(*frame));
+  const auto is_ready = [&](const Stream& stream) { return has_passed(stream, cut_.front().end); };
+  if (cut_.empty() || !std::ranges::all_of(sink_streams_, is_ready)) return std::nullopt;
+  Frame frame = std::move(cut_.front());
+  cut_.pop_front();
+  return frame;
+}
+
+void FrameCutter::complete_for_sinks(Frame& frame) {
+  for (Stream& stream : sink_streams_) take(stream, frame);
+  completed_ = frame.end;
+}
+
+std::optional<Frame> FrameCutter::cut() {
   if (imu_.empty() || (begin_ == kNever && !find_beginning())) return std::nullopt;
   const std::optional<Stamp> end = find_end();
   if (!end) return std::nullopt;
@@ -127,14 +150,14 @@ std::optional<Frame> FrameCutter::next() {
     ++faults_[imu_sensor_->name + ": silent for over a second"];
     imu_.erase(imu_.begin(), std::next(gap));
     begin_ = kNever;
-    return next();
+    return cut();
   }
   if (!std::ranges::all_of(streams_, [&](const Stream& s) { return has_passed(s, *end); })) return std::nullopt;
   const auto is_empty = [](const Stream& s) { return s.waiting.empty(); };
   if (closed_ && !streams_.empty() && std::ranges::all_of(streams_, is_empty)) return std::nullopt;
 
   Frame frame{begin_, *end, take_imu(*end), std::vector<Readings>(rig_size_)};
-  for (Stream& stream : streams_) frame.readings[static_cast<std::size_t>(stream.sensor->index)] = take(stream, *end);
+  for (Stream& stream : streams_) take(stream, frame);
   begin_ = *end;
   first_ = false;
   return frame;
@@ -147,18 +170,18 @@ std::vector<ImuSample> FrameCutter::take_imu(Stamp end) {
   return {imu_.begin(), last == imu_.end() ? last : std::next(last)};
 }
 
-Readings FrameCutter::take(Stream& stream, Stamp end) {
-  Readings readings;
+void FrameCutter::take(Stream& stream, Frame& frame) {
+  Readings& readings = frame.readings[static_cast<std::size_t>(stream.sensor->index)];
   for (const Message& message : stream.waiting) {
     const Stamp start = stream.start_of(message);
-    if (start > end) break;
+    if (start > frame.end) break;
     if (const auto* scan = std::get_if<std::shared_ptr<const Scan>>(&message.data)) {
       const auto after = [&](Stamp time) {
         return std::ranges::upper_bound((*scan)->points, time - start, std::less<>(), &LidarPoint::offset);
       };
-      const std::span<const LidarPoint> points(after(begin_), after(end));
+      const std::span<const LidarPoint> points(after(frame.begin), after(frame.end));
       if (!points.empty()) readings.scans.push_back({*scan, points});
-    } else if (start > begin_) {
+    } else if (start > frame.begin) {
       if (const auto* image = std::get_if<std::shared_ptr<const Image>>(&message.data)) {
         readings.images.push_back(*image);
       } else {
@@ -166,8 +189,7 @@ Readings FrameCutter::take(Stream& stream, Stamp end) {
       }
     }
   }
-  while (!stream.waiting.empty() && stream.end_of(stream.waiting.front()) <= end) stream.waiting.pop_front();
-  return readings;
+  while (!stream.waiting.empty() && stream.end_of(stream.waiting.front()) <= frame.end) stream.waiting.pop_front();
 }
 
 std::string FrameCutter::describe_streams() const {

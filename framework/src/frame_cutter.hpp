@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,14 +17,17 @@ namespace plait {
 /// where the last one ended, unless the IMU was silent for longer than can be bridged.
 class FrameCutter {
  public:
-  /// `sensors` are the ones in use; messages of others are ignored.
-  FrameCutter(const Rig& rig, const FrameRules& rules, const std::vector<int>& sensors);
+  /// `sensors` are the ones in use; messages of others are ignored. Those of them that are `for_sinks` have no say in
+  /// where frames end or what they hold, so that a sink cannot change the trajectory.
+  FrameCutter(const Rig& rig, const FrameRules& rules, const std::vector<int>& sensors, const std::set<int>& for_sinks);
 
   /// Each sensor's stamps must rise.
   void add(Message message);
   /// No more messages will come, so no frame waits for any.
   void close() { closed_ = true; }
   std::optional<Frame> next();
+  /// Adds the readings that only sinks use. Takes the frames in their order.
+  void complete_for_sinks(Frame& frame);
 
   const std::map<std::string, std::size_t>& faults() const { return faults_; }
   /// What each sensor delivered, for a run that came to no frame.
@@ -46,10 +50,13 @@ class FrameCutter {
   };
 
   void add_imu(const ImuSample& sample);
+  /// `closed` is where the frames that can take no more of this stream end.
+  void add_to(Stream& stream, Message message, Stamp closed);
   bool has_passed(const Stream& stream, Stamp time) const;
   bool find_beginning();
   std::optional<Stamp> find_end() const;
-  Readings take(Stream& stream, Stamp end);
+  std::optional<Frame> cut();
+  static void take(Stream& stream, Frame& frame);
   std::vector<ImuSample> take_imu(Stamp end);
 
   FrameRules rules_;
@@ -59,6 +66,9 @@ class FrameCutter {
   Stamp first_imu_ = kNever;
   std::vector<Stream> streams_;
   std::vector<std::size_t> leaders_;  ///< The streams that may end a frame, best first.
+  std::vector<Stream> sink_streams_;
+  std::deque<Frame> cut_;     ///< Frames that wait only for the sinks' streams.
+  Stamp completed_ = kNever;  ///< The end of the last frame that the sinks got.
   Stamp begin_ = kNever;
   bool first_ = true;  ///< The next frame is a segment's first.
   bool closed_ = false;

@@ -1,6 +1,7 @@
 #include "plait/odometry.hpp"
 
 #include <exception>
+#include <set>
 #include <utility>
 
 #include "backend_runner.hpp"
@@ -24,6 +25,24 @@ std::vector<Kind*> nodes_with(const Graph& graph, Role role) {
   return found;
 }
 
+/// The sensors that sinks claim and no other node does. A declaration only binds, so asking again changes nothing.
+std::set<int> sensors_for_sinks(const Graph& graph) {
+  std::set<int> of_sinks;
+  std::set<int> of_others;
+  for (const auto& node : graph.nodes) {
+    Declaration declaration;
+    node->declare(declaration);
+    std::set<int>& claimed = node->role() == Role::kSink ? of_sinks : of_others;
+    const Sensor* const* const single = declaration.sensor_claim().target;
+    if (single != nullptr && *single != nullptr) claimed.insert((*single)->index);
+    for (const Declaration::GroupClaim& group : declaration.group_claims()) {
+      for (const Sensor* sensor : *group.target) claimed.insert(sensor->index);
+    }
+  }
+  for (const int index : of_others) of_sinks.erase(index);
+  return of_sinks;
+}
+
 }  // namespace
 
 /// Strings intake, cutter, loop, backends and sinks together, and divides the run into segments.
@@ -32,8 +51,8 @@ class Odometry::Implementation {
   Implementation(Graph graph, const std::filesystem::path& output_folder, Listener listener)
       : graph_(std::move(graph)),
         listener_(std::move(listener)),
+        cutter_(*graph_.rig, graph_.frames, graph_.sensors, sensors_for_sinks(graph_)),
         loop_(graph_, output_folder),
-        cutter_(*graph_.rig, graph_.frames, graph_.sensors),
         intake_(*graph_.rig, [this](Message message) { cutter_.add(std::move(message)); }),
         sinks_(nodes_with<Sink>(graph_, Role::kSink)),
         backends_(nodes_with<Backend>(graph_, Role::kBackend), graph_.frames.backend_lag) {}
@@ -134,7 +153,7 @@ class Odometry::Implementation {
     for (Frame& frame : frames) admit(std::move(frame));
   }
 
-  void estimate(const Frame& frame) {
+  void estimate(Frame& frame) {
     FrameResult result;
     std::optional<Estimate> posterior;
     timed([&] {
@@ -154,6 +173,7 @@ class Odometry::Implementation {
     loop_milliseconds_ += result.milliseconds;
     count_scans(frame);
 
+    cutter_.complete_for_sinks(frame);
     for (Sink* sink : sinks_) blaming(*sink, [&] { sink->write(*posterior, result); });
     if (listener_) listener_(result, *posterior);
   }
@@ -189,8 +209,8 @@ class Odometry::Implementation {
 
   Graph graph_;
   Listener listener_;
-  FrameLoop loop_;
   FrameCutter cutter_;
+  FrameLoop loop_;
   Intake intake_;
   std::vector<Sink*> sinks_;
   BackendRunner backends_;

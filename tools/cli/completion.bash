@@ -18,7 +18,7 @@ _plait() {
   else
     case $previous in
       --pipeline | check) words=$(_plait_configs "$plait" pipelines) ;;
-      --with) words=$(_plait_configs "$plait" overlays outputs) ;;
+      --with) words=$(_plait_configs "$plait" overlays) ;;
       --rig) words=$(_plait_configs "$plait" rigs) ;;
       bench) words=$(_plait_configs "$plait" benchmarks) ;;
       plugins) words=$("$plait" plugins 2>/dev/null | awk '{print $1}') ;;

@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 
 #include "plait/installation.hpp"
-#include "plait/rig_file.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/options.hpp"
 #include "tools/report/report.hpp"
+#include "tools/run/check.hpp"
 #include "tools/run/run.hpp"
 
 namespace plait::cli {
@@ -67,9 +67,7 @@ int check_pipeline(const std::vector<std::string>& arguments) {
   options.flag("resolved", &resolved, "print the pipeline as YAML, with every default filled in");
   if (!options.parse(arguments)) return kDone;
 
-  const Pipeline pipeline = run::load_pipeline(request);
-  const Rig rig = request.rig.empty() ? Rig() : load_rig(request.rig);
-  const Outline outline = pipeline.outline(request.rig.empty() ? nullptr : &rig);
+  const Outline outline = run::check(request);
   if (resolved) {
     fmt::print("{}", outline.yaml);
   } else {

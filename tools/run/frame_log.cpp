@@ -57,7 +57,6 @@ void FrameLog::add(const FrameResult& frame) {
 void FrameLog::close(const Correction& correction) {
   for (auto& [stamp, pose] : poses_) pose = correction.apply(stamp, pose);
   write_tum(folder_ / "trajectory.tum", poses_);
-  if (poses_.empty()) table_.write(csv_header({}));
   table_.close();
   odometry_.close();
 }

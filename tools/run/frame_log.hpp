@@ -18,6 +18,7 @@ class FrameLog {
   explicit FrameLog(const std::filesystem::path& folder);
 
   void add(const FrameResult& frame);
+  bool empty() const { return poses_.empty(); }
   void close(const Correction& correction);
   /// Fills in what the frames alone tell.
   void summarise(Summary& summary) const;

@@ -19,7 +19,7 @@ Reader::Reader(Source& source, rig_check::Watch& watch, const Request& request, 
     : source_(&source),
       watch_(request.skip_rig_check ? nullptr : &watch),
       dropout_(request.dropout),
-      random_(static_cast<std::uint64_t>(request.seed)),
+      seed_(static_cast<std::uint64_t>(request.seed)),
       queue_(kQueueBytes, Overflow::kWait) {
   if (ahead) thread_ = std::thread(&Reader::read_ahead, this);
 }
@@ -34,8 +34,10 @@ void Reader::drop_points(Message& message) {
   auto* const scan = std::get_if<std::shared_ptr<const Scan>>(&message.data);
   if (scan == nullptr || dropout_ == 0) return;
   const auto threshold = static_cast<std::uint64_t>(std::ldexp(dropout_, 64));
+  const std::uint64_t own_seed = seed_ + (static_cast<std::uint64_t>(message.sensor) << 32);
+  std::mt19937_64& random = random_.try_emplace(message.sensor, own_seed).first->second;
   auto thinned = std::make_shared<Scan>(**scan);
-  std::erase_if(thinned->points, [&](const LidarPoint& /*point*/) { return random_() < threshold; });
+  std::erase_if(thinned->points, [&](const LidarPoint& /*point*/) { return random() < threshold; });
   sort_by_time(*thinned);
   *scan = std::move(thinned);
 }

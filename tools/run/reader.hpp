@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <map>
 #include <optional>
 #include <random>
 #include <thread>
@@ -35,7 +36,8 @@ class Reader {
   Source* source_;
   rig_check::Watch* watch_;
   double dropout_;
-  std::mt19937_64 random_;
+  std::uint64_t seed_;
+  std::map<int, std::mt19937_64> random_;  ///< By sensor, so that reading one more changes no other.
 
   std::atomic<double> progress_ = 0;
   MessageQueue queue_;

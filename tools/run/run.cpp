@@ -11,6 +11,7 @@
 #include "plait/odometry.hpp"
 #include "plait/parallel.hpp"
 #include "plait/rig_file.hpp"
+#include "tools/run/draft.hpp"
 #include "tools/run/folder.hpp"
 #include "tools/run/frame_log.hpp"
 #include "tools/run/interrupt.hpp"
@@ -59,6 +60,7 @@ struct Plan {
     source->select(rig, selection);
   }
 
+  std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
   Rig rig;
   Outline outline;
   Graph graph;
@@ -73,18 +75,21 @@ class FirstFailure {
     try {
       step();
     } catch (const std::exception& error) {
-      if (failure_) return;
-      failure_ = std::current_exception();
+      if (std::exchange(failed_, true)) return;
+      is_bad_input_ = dynamic_cast<const InputError*>(&error) != nullptr;
       message_ = error.what();
     }
   }
   const std::string& message() const { return message_; }
-  void rethrow() const {
-    if (failure_) std::rethrow_exception(failure_);
+  explicit operator bool() const { return failed_; }
+  void rethrow(const std::string& postscript = "") const {
+    if (is_bad_input_) throw InputError(message_ + postscript);
+    if (failed_) throw std::runtime_error(message_ + postscript);
   }
 
  private:
-  std::exception_ptr failure_;
+  bool failed_ = false;
+  bool is_bad_input_ = false;
   std::string message_;
 };
 
@@ -142,42 +147,51 @@ Summary summarise(const Plan& plan, const Outcome& outcome, const FrameLog& log)
   return summary;
 }
 
+/// Runs the plan into `draft`. It throws if there is nothing to save, and otherwise leaves any failure in `failure`.
+Summary estimate(Plan& plan, const Request& request, const Folder& folder, const Draft& draft, FirstFailure& failure) {
+  FrameLog log(draft.path());
+  Odometry odometry(std::move(plan.graph), draft.path(),
+                    [&log](const FrameResult& frame, const Estimate& /*posterior*/) { log.add(frame); });
+  write_inputs(plan, draft.path());
+  folder.refuse_to_overwrite(files_in(draft.path()));
+  plan.selection.colour = odometry.wants_colour();
+  if (plan.selection.colour) plan.source->select(plan.rig, plan.selection);
+
+  rig_check::Watch watch(plan.rig);
+  failure.attempt([&] { feed(*plan.source, watch, odometry, request); });
+  watch.refuse_faults();  // Frames from a wrong rig are not worth saving.
+  failure.attempt([&] { odometry.finish(); });
+  if (log.empty() && Interrupt::requested()) throw std::runtime_error("interrupted before the first frame");
+  if (log.empty()) failure.rethrow();
+  const Outcome outcome = odometry.finish();  // A second call gives the outcome even if the first one failed.
+  failure.attempt([&] { log.close(outcome.correction); });
+  failure.attempt([&] { write_extras(*plan.source, outcome, draft.path()); });
+
+  Summary summary = summarise(plan, outcome, log);
+  for (const std::string& note : watch.notes()) summary.notes.push_back(note);
+  summary.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - plan.began).count();
+  const Provenance provenance{request, plan.outline, plan.source->identity().plugin, outcome.correction,
+                              failure.message()};
+  failure.attempt([&] { write_file(draft.path() / "summary.json", summary_json(summary, provenance)); });
+  return summary;
+}
+
 }  // namespace
 
 Summary execute(const Request& request) {
-  const auto began = std::chrono::steady_clock::now();
   check_numbers(request);
   const ThreadLimit limit(request.threads > 0 ? request.threads : thread_limit());
   Folder folder(request.out, request.force);
   Plan plan(request);
 
   const Interrupt interrupt;
-  folder.clear(plan.outline.yaml);
-  std::optional<FrameLog> log;
-  Odometry odometry(std::move(plan.graph), request.out,
-                    [&log](const FrameResult& frame, const Estimate& /*posterior*/) { log->add(frame); });
-  log.emplace(request.out);
-  write_inputs(plan, request.out);
-  folder.record();
-  plan.selection.colour = odometry.wants_colour();
-  if (plan.selection.colour) plan.source->select(plan.rig, plan.selection);
-
+  Draft draft(folder);
   FirstFailure failure;
-  Outcome outcome;
-  rig_check::Watch watch(plan.rig);
-  failure.attempt([&] { feed(*plan.source, watch, odometry, request); });
-  failure.attempt([&] { outcome = odometry.finish(); });
-  failure.attempt([&] { log->close(outcome.correction); });
-  failure.attempt([&] { write_extras(*plan.source, outcome, request.out); });
-
-  Summary summary = summarise(plan, outcome, *log);
-  for (const std::string& note : watch.notes()) summary.notes.push_back(note);
-  summary.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  const Provenance provenance{request, plan.outline, plan.source->identity().plugin, outcome.correction,
-                              failure.message()};
-  failure.attempt([&] { write_file(request.out / "summary.json", summary_json(summary, provenance)); });
-  failure.attempt([&] { folder.record(); });
-  failure.rethrow();
+  Summary summary = estimate(plan, request, folder, draft, failure);
+  draft.keep();
+  if (!failure || !folder.has_results()) failure.attempt([&] { draft.publish(plan.outline.yaml); });
+  const std::filesystem::path& saved = std::filesystem::exists(draft.path()) ? draft.path() : request.out;
+  failure.rethrow("\nWhat was estimated is in " + saved.string());
   return summary;
 }
 

@@ -100,7 +100,7 @@ Pipeline Pipeline::parse(std::string_view yaml) {
 }
 
 Pipeline& Pipeline::with(const std::string& name_or_file) {
-  const std::filesystem::path file = find_config(name_or_file, {"overlays", "outputs"});
+  const std::filesystem::path file = find_config(name_or_file, {"overlays"});
   PipelineSpec spec = *spec_;
   spec.apply(Yaml::load(file), file.parent_path());
   spec.description = spec_->description;

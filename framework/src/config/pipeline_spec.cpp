@@ -82,7 +82,7 @@ void PipelineSpec::apply(const Yaml& document, const std::filesystem::path& fold
   if (const Yaml* base = document.find("extends")) {
     if (depth == kMaxExtends) base->fail("`extends` goes round in a circle, or through more than 16 files");
     const std::string& name = base->text();
-    const auto file = placed_at(*base, [&] { return find_config(name, {"pipelines", "overlays", "outputs"}, folder); });
+    const auto file = placed_at(*base, [&] { return find_config(name, {"pipelines", "overlays"}, folder); });
     apply(Yaml::load(file), file.parent_path(), depth + 1);
   }
   const Yaml* const about = document.find("description");

@@ -107,6 +107,60 @@ TEST_F(Command, ForceReplacesResultsAndNothingElse) {
   EXPECT_EQ(file("project/rig.yaml"), "mine");
 }
 
+const std::string kRefusedAtStart = "--set offset.plugin=time_offset --set offset.sensor=imu";
+
+TEST_F(Command, ARunThatFailsCostsNoEarlierResults) {
+  ASSERT_EQ(run("--map --out out"), 0) << said;
+  const auto results = [&] { return file("out/trajectory.tum") + file("out/map.ply") + file("out/summary.json"); };
+  const std::string earlier = results();
+  for (const std::string& fault : {kRefusedAtStart, std::string("--duration 0.01")}) {
+    EXPECT_EQ(run(fault + " --map --force --out out"), 2) << fault;
+    EXPECT_FALSE(fs::exists(scratch / "out/plait-unfinished"));
+    EXPECT_EQ(run(fault + " --map --out new"), 2);
+    EXPECT_FALSE(fs::exists(scratch / "new"));
+  }
+  EXPECT_EQ(run("--set source.mishap=corruption --force --out out"), 2);
+  EXPECT_THAT(said, HasSubstr("is in out/plait-unfinished"));
+  EXPECT_NEAR(whole_frames("out/plait-unfinished"), 20, 1);
+  EXPECT_TRUE(results() == earlier);
+
+  ASSERT_EQ(run("--force --out out"), 0) << said;
+  EXPECT_FALSE(fs::exists(scratch / "out/plait-unfinished") || fs::exists(scratch / "out/map.ply"));
+  write("out/map.ply", "mine");
+  EXPECT_EQ(run("--map --force --out out"), 2);
+  EXPECT_EQ(file("out/map.ply"), "mine");
+}
+
+TEST_F(Command, ASinkNeverChangesTheTrajectory) {
+  write("two.sim.yaml", "{scene: room, duration: 3, lidars: [{points: 3200}, {points: 3200, rate: 7}]}");
+  const std::string command =
+      "run two.sim.yaml --pipeline sa-livo --set camera.enabled=false "
+      "--set brightness.enabled=false --set lidar.sensor=lidar2 --dropout 0.1 ";
+  ASSERT_EQ(plait(command + "--out plain"), 0) << said;
+  ASSERT_EQ(plait(command + "--map --with colmap --out mapped"), 0) << said;
+  EXPECT_EQ(file("plain/trajectory.tum"), file("mapped/trajectory.tum"));
+  EXPECT_FALSE(fs::is_empty(scratch / "mapped/colmap/images"));
+}
+
+TEST_F(Command, DefaultFitsARecordingsOwnRigOfTwoLidarsAndTwoCameras) {
+  write(
+      "four.sim.yaml",
+      "{scene: room, duration: 3, lidars: [{}, {pattern: dome}], cameras: [{}, {rotation: [0, 0, 180], phase: 0.07}]}");
+  ASSERT_EQ(plait("run four.sim.yaml --out one"), 0) << said;
+  EXPECT_THAT(file("one/frames.csv"), AllOf(HasSubstr("ms.lidar/lidar2"), HasSubstr("ms.camera/camera2")));
+  ASSERT_EQ(plait("run four.sim.yaml --pipeline one/pipeline.yaml --rig one/rig.yaml --out two"), 0) << said;
+  EXPECT_EQ(file("one/trajectory.tum"), file("two/trajectory.tum"));
+}
+
+TEST_F(Command, CheckStartsTheNodes) {
+  for (const std::string& name : config_names("pipelines")) EXPECT_EQ(plait("check " + name), 0) << said;
+  for (const std::string& name : config_names("overlays")) EXPECT_EQ(plait("check default --with " + name), 0) << said;
+  for (const std::string rig : {"", " --rig hilti22"}) {
+    EXPECT_EQ(plait("check sa-livo --set camera.max_rejection=0.5 --set camera.good_rejection=0.6" + rig), 2);
+    EXPECT_THAT(said, HasSubstr("must be above good_rejection"));
+  }
+}
+
 TEST_F(Command, AFailingPluginIsNamedAndWhatWasEstimatedIsSaved) {
   for (const std::string does : {"throw", "nan", "indefinite"}) {
     EXPECT_EQ(run(fmt::format("{0}{1} --set diary.plugin=diary --out {1}", kSabotage, does)), 1) << said;

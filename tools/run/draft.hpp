@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "tools/run/folder.hpp"
+
+namespace plait::run {
+
+/// Where a run writes until it has results: a folder inside its own. Unless it is kept or published, it goes without a
+/// trace, so a run that is refused costs nothing.
+class Draft {
+ public:
+  /// Throws InputError if `folder`, which outlives it, cannot be written.
+  explicit Draft(Folder& folder);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft();
+
+  const std::filesystem::path& path() const { return path_; }
+  /// Leaves the files where they are, until the next run in this folder.
+  void keep() { kept_ = true; }
+  /// Moves the files into the folder, in place of an earlier run's. For `inputs`, see Folder::clear().
+  void publish(const std::string& inputs);
+
+ private:
+  Folder* folder_;
+  std::filesystem::path path_;
+  bool folder_is_new_ = false;
+  bool kept_ = false;
+};
+
+}  // namespace plait::run
