@@ -26,6 +26,7 @@ run::Request request_for(const Suite& suite, const Recording& recording, const S
   request.overlays = system.overlays;
   request.settings = system.settings;
   request.threads = suite.threads;
+  request.skip_rig_check = !suite.rig_check;
   return request;
 }
 
@@ -82,6 +83,7 @@ class Planner {
     }
     if (system.pipeline.empty()) return inputs;
 
+    if (!suite_->rig_check) inputs["rig check"] = "off";
     inputs["plait"] = hashes_.of(program_);
     inputs["libplait"] = hashes_.of(library_file());
     const Pipeline pipeline = load_pipeline(request_for(*suite_, recording, system));

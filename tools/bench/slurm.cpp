@@ -49,7 +49,8 @@ class Cluster {
 
   Reply call(const std::vector<std::string>& command) const {
     const std::filesystem::path log = slurm_->folder / (command.front() + ".log");
-    const trials::Ending ending = trials::run_to_end({.command = command, .log = log, .seconds = 300});
+    const trials::Ending ending =
+        trials::run_to_end({.command = command, .log = log, .seconds = 120, .interruptible = false});
     if (ending.kind == trials::Ending::kNotStarted) {
       throw InputError(
           fmt::format("cannot start {}; --executor slurm needs Slurm's commands on PATH", command.front()));
@@ -61,11 +62,13 @@ class Cluster {
   std::vector<std::string> submission(const Job& job, std::size_t first, std::size_t count) const {
     const trials::Process& process = job.trial.process;
     const std::string folder = slurm_->folder.string();
+    std::string pattern;
+    for (const char c : folder) pattern.append(c == '%' ? 2 : 1, c);
     std::vector<std::string> command = {"sbatch",
                                         "--job-name=" + name_,
                                         fmt::format("--array=0-{}", count - 1),
                                         "--chdir=" + folder,
-                                        "--output=%A_%a.log",
+                                        "--output=" + pattern + "/%A_%a.log",
                                         "--ntasks=1",
                                         fmt::format("--cpus-per-task={}", std::max(slurm_->threads, 1)),
                                         fmt::format("--time={:.0f}", process.seconds / 60 + 3),

@@ -88,6 +88,7 @@ void read_method(const Yaml& document, Suite& suite) {
     return value ? value->number() : otherwise;
   };
   if (const Yaml* timing = document.find("timing")) suite.timing = timing->boolean();
+  if (const Yaml* rig_check = document.find("rig_check")) suite.rig_check = rig_check->boolean();
   suite.repeats = static_cast<int>(number(document.find("repeats"), 1, 1, 1000));
   suite.threads = static_cast<int>(number(document.find("threads"), suite.timing ? 0 : 1, 1, 1024));
   if (const Yaml* limits = document.find("limits")) {
@@ -120,9 +121,9 @@ void require_own_folders(const std::vector<Named>& all, const Yaml& document) {
 Suite load_suite(const std::string& name_or_file, const fs::path& data) {
   const fs::path file = find_config(name_or_file, {"benchmarks"});
   const Yaml document = Yaml::load(file);
-  document.allow_only({"description", "scenes", "recordings", "sequences", "path", "rig", "truth", "start", "duration",
-                       "pipelines", "set", "sweep", "repeats", "protocol", "lever_arm", "threads", "timing", "limits",
-                       "published"});
+  document.allow_only({"description", "scenes",   "recordings", "sequences", "path",      "rig",      "truth",
+                       "start",       "duration", "pipelines",  "set",       "sweep",     "repeats",  "protocol",
+                       "lever_arm",   "threads",  "timing",     "limits",    "rig_check", "published"});
   Suite suite;
   suite.name = file.stem();
   suite.folder = fs::absolute(file).parent_path();

@@ -52,6 +52,7 @@ struct Suite {
   int repeats = 1;
   int threads = 0;
   bool timing = true;
+  bool rig_check = true;
   double seconds = 3600;
   double memory_mb = 8192;
   std::vector<std::string> notes;  ///< What was left out.

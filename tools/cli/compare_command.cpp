@@ -29,6 +29,7 @@ int run_comparison(const std::vector<std::string>& arguments) {
       .option("threads", "N", &shared.threads, "as in `plait run`")
       .option("start", "SECONDS", &shared.start, "as in `plait run`")
       .option("duration", "SECONDS", &shared.duration, "as in `plait run`")
+      .flag("no-rig-check", &shared.skip_rig_check, "as in `plait run`")
       .flag("map", &map, "also write maps, and show the first pipeline's")
       .flag("force", &shared.force, "replace an earlier comparison in DIR");
   if (!options.parse(arguments)) return kDone;

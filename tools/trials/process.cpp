@@ -82,7 +82,7 @@ Ending run_to_end(const Process& process) {
     ending.peak_rss_mb = std::max(ending.peak_rss_mb, resident_mb(pid));
     if (elapsed() > process.seconds) ending.kind = Ending::kTimeOut;
     if (ending.peak_rss_mb > process.memory_mb) ending.kind = Ending::kOutOfMemory;
-    if (run::Interrupt::requested()) ending.kind = Ending::kInterrupted;
+    if (process.interruptible && run::Interrupt::requested()) ending.kind = Ending::kInterrupted;
   }
   ending.wall_s = elapsed();
   if (ending.kind == Ending::kTimeOut || ending.kind == Ending::kInterrupted) {

@@ -14,6 +14,7 @@ struct Process {
   std::filesystem::path directory = {};  ///< Where it works, if not here.
   double seconds = std::numeric_limits<double>::infinity();
   double memory_mb = std::numeric_limits<double>::infinity();  ///< Resident, of the program and all that it starts.
+  bool interruptible = true;
 };
 
 struct Ending {

@@ -44,7 +44,7 @@ void write_run(const Scratch& folder, int frames) {
   folder.write("truth.tum", trajectory);
   folder.write("frames.csv", table);
   folder.write("pipeline.yaml", "nodes: {a: {plugin: b}}");
-  folder.write("summary.json", R"({"pipeline": "mine.yaml", "recording": "</script><!--"})");
+  folder.write("summary.json", R"({"pipeline": "mine.yaml", "recording": "</script><!--", "loop_stamps": [[0, 10]]})");
 }
 
 TEST(Table, KeepsTextAsTextInEveryForm) {
@@ -107,6 +107,7 @@ TEST(Report, DoesNotGrowWithTheRunAndKeepsTextInert) {
   const std::string five_minutes = page_of(2990);
   EXPECT_LT(page_of(36'000).size(), five_minutes.size() + 30'000);
   EXPECT_THAT(five_minutes, HasSubstr(R"("ate_m":)"));
+  EXPECT_THAT(five_minutes, HasSubstr(R"("loops":[[0.0,0.0,0.0],[0.8415,1.0,0.0]])"));
   EXPECT_THAT(five_minutes, Not(HasSubstr("<!--")));
 }
 

@@ -223,7 +223,11 @@ function addTiming(section, runs) {
       stages.reduce((left, { values }) => left - values[i], total),
     ),
   );
-  const card = addCard(section, "By stage", "The mean over the frames. Stages under 1% count as the rest.");
+  const card = addCard(
+    section,
+    "By stage",
+    "The mean over the frames. The rest is the warm-up, the host and stages under 1%.",
+  );
   addBars(
     card,
     runs.map(({ name }) => name),
@@ -289,7 +293,7 @@ function drawRunPage(page) {
   const { runs } = page;
   const { recording, data_s: seconds, path_m: metres, threads } = runs[0].summary;
   const facts = [
-    recording,
+    recording.split("/").filter(Boolean).pop(),
     `${figure(seconds)} s`,
     `${figure(metres)} m`,
     threads === 1 ? "1 thread" : `${threads} threads`,

@@ -104,9 +104,10 @@ function mapObject(map, centre) {
  */
 function lineObject(Kind, positions, color, centre) {
   const geometry = new THREE.BufferGeometry().setFromPoints(positions.map((p) => new THREE.Vector3(...p).sub(centre)));
+  const size = Kind === THREE.Line ? 3 : 7;
   const line = new Kind(geometry, new THREE.LineBasicMaterial({ color, depthTest: false }));
   line.add(
-    new THREE.Points(geometry, new THREE.PointsMaterial({ color, depthTest: false, size: 3, sizeAttenuation: false })),
+    new THREE.Points(geometry, new THREE.PointsMaterial({ color, depthTest: false, size, sizeAttenuation: false })),
   );
   line.traverse((/** @type {any} */ part) => (part.renderOrder = 1));
   return line;
@@ -160,7 +161,7 @@ function showScene(holder, legend, page) {
   const { scene, radius, points, path } = buildScene(page);
   const camera = new THREE.PerspectiveCamera(40, 1, radius / 200, radius * 100);
   camera.up.set(0, 0, 1);
-  camera.position.set(-0.7 * radius, -1.4 * radius, 1.6 * radius);
+  camera.position.set(-0.8 * radius, -1.6 * radius, 1.8 * radius);
 
   let requested = false;
   const draw = () => {
