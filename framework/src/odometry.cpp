@@ -179,9 +179,11 @@ class Odometry::Implementation {
   }
 
   void count_scans(const Frame& frame) {
-    const std::vector<const Sensor*> lidars = graph_.rig->of_type(kLidar);
-    if (lidars.empty()) return;
-    for (const ScanPiece& piece : frame.of(*lidars.front()).scans) {
+    for (const Sensor* lidar : graph_.rig->of_type(kLidar)) {
+      if (counted_lidar_ == nullptr && !frame.of(*lidar).scans.empty()) counted_lidar_ = lidar;
+    }
+    if (counted_lidar_ == nullptr) return;
+    for (const ScanPiece& piece : frame.of(*counted_lidar_).scans) {
       if (&piece.points.back() == &piece.scan->points.back()) ++scans_;
     }
   }
@@ -224,6 +226,7 @@ class Odometry::Implementation {
   std::optional<Stamp> last_end_;
   std::optional<Stamp> gap_end_;  ///< The end of the first frame after a gap.
   std::optional<Pose> last_pose_;
+  const Sensor* counted_lidar_ = nullptr;  ///< The first that reached the estimator.
   std::size_t scans_ = 0;
   double milliseconds_ = 0;
   double loop_milliseconds_ = 0;

@@ -27,7 +27,8 @@ void check_new_name(const std::string& name) {
   const std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
   if (name.find_first_of(letters) != 0 ||
       name.find_first_not_of(std::string(letters) + "0123456789_-") != std::string::npos) {
-    throw InputError(fmt::format("`{}` cannot name a plugin; start with a letter, then use digits and `_` too", name));
+    throw InputError(
+        fmt::format("`{}` cannot name a plugin; start with a letter, then use digits, `_` and `-` too", name));
   }
   if (std::ranges::count(plugin_names(), name) > 0) {
     throw InputError(fmt::format("there is already a plugin `{}`; choose another name", name));

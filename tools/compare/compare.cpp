@@ -10,7 +10,7 @@
 #include "plait/rig_file.hpp"
 #include "tools/compare/verdict.hpp"
 #include "tools/report/report.hpp"
-#include "tools/run/folder.hpp"
+#include "tools/run/draft.hpp"
 #include "tools/run/interrupt.hpp"
 #include "tools/run/progress_bar.hpp"
 #include "tools/trials/trial.hpp"
@@ -82,8 +82,7 @@ class Contest {
       for (std::size_t i = 0; i < entries_.size(); ++i) {
         bar.show(static_cast<double>(rows_.size()) / static_cast<double>(entries_.size()) / request_->repeats);
         const trials::Result result = run_one(entries_[i], repeat);
-        if (run::Interrupt::requested())
-          throw std::runtime_error("interrupted; the runs so far are in " + request_->run.out.string());
+        if (run::Interrupt::requested()) throw std::runtime_error("interrupted");
         contenders_[i].repeats.results.push_back(result);
         rows_.push_back({request_->run.recording.filename(), entries_[i].name, repeat, result});
       }
@@ -147,22 +146,24 @@ class Contest {
 
 Comparison execute(const Request& request) {
   run::Folder folder(request.run.out, request.run.force);
-  Contest contest(request);
+  run::Draft draft(folder);
+  Request drafted = request;
+  drafted.run.out = draft.path();
+  Contest contest(drafted);
   const std::string input = request.truth.empty() ? "" : absolute(request.truth).lexically_normal().string();
-  folder.clear(input);
+  Comparison comparison;
   try {
     contest.run_all();
-    Comparison comparison = contest.conclude();
-    folder.record();
-    return comparison;
+    comparison = contest.conclude();
   } catch (const InputError&) {
-    folder.record();
-    folder.clear(input);  // So that the mended command needs no --force.
     throw;
-  } catch (const std::exception&) {
-    folder.record();
-    throw;
+  } catch (const std::exception& error) {
+    draft.salvage(input);
+    throw std::runtime_error(fmt::format("{}\nThe runs so far are in {}", error.what(), draft.path().string()));
   }
+  draft.publish(input);
+  comparison.report = draft.path() / comparison.report.filename();
+  return comparison;
 }
 
 }  // namespace plait::compare

@@ -20,7 +20,7 @@ Draft::~Draft() {
 }
 
 void Draft::publish(const std::string& inputs) {
-  keep();
+  kept_ = true;
   const Files files = files_in(path_);
   folder_->refuse_to_overwrite(files);
   folder_->clear(inputs);
@@ -32,7 +32,13 @@ void Draft::publish(const std::string& inputs) {
     }
   }
   fs::remove_all(path_);
+  path_ = folder_->path();
   folder_->record();
+}
+
+void Draft::salvage(const std::string& inputs) {
+  kept_ = true;
+  if (!folder_->has_results()) publish(inputs);
 }
 
 }  // namespace plait::run

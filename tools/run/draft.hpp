@@ -7,8 +7,8 @@
 
 namespace plait::run {
 
-/// Where a run writes until it has results: a folder inside its own. Unless it is kept or published, it goes without a
-/// trace, so a run that is refused costs nothing.
+/// Where a run writes until it has results: a folder inside its own. Unless it is published or salvaged, it goes
+/// without a trace, so a run that is refused costs nothing.
 class Draft {
  public:
   /// Throws InputError if `folder`, which outlives it, cannot be written.
@@ -17,11 +17,12 @@ class Draft {
   Draft& operator=(const Draft&) = delete;
   ~Draft();
 
+  /// Where the files are: once they are published, in the folder itself.
   const std::filesystem::path& path() const { return path_; }
-  /// Leaves the files where they are, until the next run in this folder.
-  void keep() { kept_ = true; }
   /// Moves the files into the folder, in place of an earlier run's. For `inputs`, see Folder::clear().
   void publish(const std::string& inputs);
+  /// For a run that failed on the way. Publishes, unless that would replace an earlier run; then the files stay.
+  void salvage(const std::string& inputs);
 
  private:
   Folder* folder_;

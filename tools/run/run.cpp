@@ -188,10 +188,8 @@ Summary execute(const Request& request) {
   Draft draft(folder);
   FirstFailure failure;
   Summary summary = estimate(plan, request, folder, draft, failure);
-  draft.keep();
-  if (!failure || !folder.has_results()) failure.attempt([&] { draft.publish(plan.outline.yaml); });
-  const std::filesystem::path& saved = std::filesystem::exists(draft.path()) ? draft.path() : request.out;
-  failure.rethrow("\nWhat was estimated is in " + saved.string());
+  failure.attempt([&] { failure ? draft.salvage(plan.outline.yaml) : draft.publish(plan.outline.yaml); });
+  failure.rethrow("\nWhat was estimated is in " + draft.path().string());
   return summary;
 }
 

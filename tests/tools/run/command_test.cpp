@@ -131,6 +131,16 @@ TEST_F(Command, ARunThatFailsCostsNoEarlierResults) {
   EXPECT_EQ(file("out/map.ply"), "mine");
 }
 
+TEST_F(Command, ARefusedComparisonCostsNoEarlierOne) {
+  write("short.sim.yaml", "{scene: room, duration: 2, cameras: []}");
+  const std::string command = "compare short.sim.yaml --pipeline lio --pipeline sa-livo --force --out out ";
+  ASSERT_EQ(plait(command), 0) << said;
+  const std::string earlier = file("out/results.csv");
+  EXPECT_EQ(plait(command + kRefusedAtStart), 2) << said;
+  EXPECT_EQ(file("out/results.csv"), earlier);
+  EXPECT_TRUE(fs::exists(scratch / "out/runs/lio/0/trajectory.tum"));
+}
+
 TEST_F(Command, ASinkNeverChangesTheTrajectory) {
   write("two.sim.yaml", "{scene: room, duration: 3, lidars: [{points: 3200}, {points: 3200, rate: 7}]}");
   const std::string command =
@@ -140,6 +150,7 @@ TEST_F(Command, ASinkNeverChangesTheTrajectory) {
   ASSERT_EQ(plait(command + "--map --with colmap --out mapped"), 0) << said;
   EXPECT_EQ(file("plain/trajectory.tum"), file("mapped/trajectory.tum"));
   EXPECT_FALSE(fs::is_empty(scratch / "mapped/colmap/images"));
+  EXPECT_NEAR(summary("mapped").at("scans").integer(), 21, 2);
 }
 
 TEST_F(Command, DefaultFitsARecordingsOwnRigOfTwoLidarsAndTwoCameras) {
