@@ -3,7 +3,16 @@ frames: {end_at: camera}
 nodes:
   motion: {plugin: imu_motion}
   map: {plugin: voxel_planes, voxel_size: 0.5}
-  lidar: {plugin: point_to_plane, for_each: lidar, leaf_size: 0.2, continuous: true, inputs: {map: map}}
+  lidar:
+    plugin: point_to_plane
+    for_each: lidar
+    inputs: {map: map}
+    leaf_size: 0.2
+    continuous: true
+    # Not in the paper: the LiDAR is weighed by its measured noise, and blind directions are gated (noise_margin).
+    fitted_noise: true
+    variance_floor: 2.5e-5
+    robust_scale: 2
   camera:
     plugin: photometric
     for_each: camera
@@ -12,7 +21,14 @@ nodes:
     warp: true
     levels: 2
     min_parallax: 0
-  fusion: {plugin: sequential_esikf, inputs: {measurements: [lidar, camera], ungated: [constraints]}}
+    window: 3
+    min_gradient: 0
+    max_points: 2000
+    max_observations: 160
+    max_view_angle: 1.3
+    grey_noise: 8  # A camera that outweighs a healthy LiDAR pins the offsets where its references were taken.
+    bearing_noise: 0.001
+  fusion: {plugin: sequential_esikf, noise_margin: 5, inputs: {measurements: [lidar, camera], ungated: [constraints]}}
 
   # Section 2. Off: --set lidar_offset.enabled=false --set camera_offset.enabled=false
   lidar_offset: {plugin: time_offset, for_each: lidar}

@@ -162,10 +162,12 @@ class VirtualConstraints final : public Measurement {
       const Vec3 axis = axes_.col(i);
       const Vec3 in_world = now.pose.R * axis;
       if (in_world.dot(lidar.free * in_world) < kLeastFree) continue;
-      const double weight = (1 - lidar.health) * confidence(turning, max_turn_rate_) *
-                            confidence(std::sqrt(std::abs(axis.dot(force.covariance * axis))), max_shake_) *
+      const double shake = std::sqrt(std::abs(axis.dot(force.covariance * axis)));
+      const double weight = (1 - lidar.health) * confidence(turning, max_turn_rate_) * confidence(shake, max_shake_) *
                             confidence(in_world.dot(recent_acceleration_), max_acceleration_);
-      propose(estimate, Kind::kConstantVelocity, i, acceleration_noise_, weight);
+      // Whatever shake remains is real acceleration, and so noise to this constraint.
+      propose(estimate, Kind::kConstantVelocity, i, std::hypot(acceleration_noise_, shake * std::sqrt(seconds_)),
+              weight);
       if (forward && i > 0) {
         propose(estimate, Kind::kNonholonomic, i, slip_noise_,
                 weight * confidence(in_world.dot(now.velocity), max_slip_));
@@ -182,12 +184,12 @@ class VirtualConstraints final : public Measurement {
   }
 
   LidarHealth* health_ = nullptr;
-  double window_ = 1;
+  double window_ = 3;
   double max_turn_rate_ = 0.06;
   double max_shake_ = 0.15;
   double max_acceleration_ = 0.05;
   double max_slip_ = 0.1;
-  double acceleration_noise_ = 0.02;
+  double acceleration_noise_ = 0.007;
   double slip_noise_ = 0.05;
   double gate_ = 3;
 

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(uwb LANGUAGES CXX)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(plait 0.1 REQUIRED)
+plait_add_plugin(uwb SOURCES uwb.cpp)
+
+enable_testing()
+add_executable(uwb_test uwb_test.cpp)
+target_link_libraries(uwb_test PRIVATE plait::testkit)
+add_dependencies(uwb_test uwb)
+add_test(NAME uwb COMMAND uwb_test ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(uwb PROPERTIES ENVIRONMENT PLAIT_PLUGIN_PATH=$<TARGET_FILE_DIR:uwb>)

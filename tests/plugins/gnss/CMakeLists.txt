@@ -1,0 +1,3 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(geographiclib REQUIRED IMPORTED_TARGET geographiclib)
+plait_add_test(gnss LIBRARIES PkgConfig::geographiclib)
