@@ -1,5 +1,6 @@
 description: The spatiotemporal paper, with time offsets, irradiance, virtual constraints and loops on sequential updates.
-frames: {end_at: camera}
+# The paper cuts scans at images. Whole scans are what lets a start in motion with unknown offsets find its feet.
+frames: {end_at: lidar}
 nodes:
   motion: {plugin: imu_motion}
   map: {plugin: voxel_planes, voxel_size: 0.5}
