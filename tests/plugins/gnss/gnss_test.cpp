@@ -105,13 +105,22 @@ double georeferenced_error(const std::filesystem::path& csv, const Simulation& s
   return std::sqrt(squares / rows);
 }
 
+/// A LiDAR whose ranges are 1% too long, so that there is drift to bound.
+Message stretched(Message message) {
+  if (auto* scan = std::get_if<std::shared_ptr<const Scan>>(&message.data)) {
+    Scan copy = **scan;
+    for (LidarPoint& point : copy.points) point.position *= 1.01F;
+    *scan = std::make_shared<const Scan>(std::move(copy));
+  }
+  return message;
+}
+
 TEST(Gnss, BoundsDriftOverTwoKilometresThroughAnOutageAndMultipath) {
   Scenario scenario = scenario_of("town");
   scenario.length = 2000;
   scenario.speed = 16;
   scenario.cameras.clear();
-  scenario.lidars[0].points = 2200;  // A poor LiDAR, so that there is drift to bound.
-  scenario.lidars[0].range_noise = 0.03;
+  scenario.lidars[0].points = 4800;
   scenario.gnss.emplace().outages = {{50, 75}};
   scenario.gnss->multipath = {{20, 25}, {90, 96}};
   const Simulation simulation(scenario);
@@ -123,7 +132,7 @@ TEST(Gnss, BoundsDriftOverTwoKilometresThroughAnOutageAndMultipath) {
   Odometry odometry(pipeline.build(simulation.rig()), folder.path(),
                     [&](const FrameResult& frame, const Estimate& /*posterior*/) { frames.push_back(frame); });
   Playback playback(simulation);
-  while (std::optional<Message> message = playback.next()) odometry.push(std::move(*message));
+  while (std::optional<Message> message = playback.next()) odometry.push(stretched(std::move(*message)));
   odometry.finish();
   const double error = georeferenced_error(folder / "gnss.csv", simulation);
 
