@@ -13,5 +13,6 @@ nodes:
     fitted_noise: true
     variance_floor: 2.5e-5
     robust_scale: 2
-  fusion: {plugin: noise_floor, inputs: {measurements: [lidar]}}
+  intensity: {plugin: lidar_intensity, for_each: lidar, inputs: {map: map}}
   lidar_offset: {plugin: time_offset, for_each: lidar}
+  fusion: {plugin: noise_floor, inputs: {measurements: [lidar, intensity]}}

@@ -65,7 +65,7 @@ std::vector<System> systems_of(const Yaml& entry, const Yaml& document, const fs
                 config_at(pipeline, {"pipelines"}, folder)};
   system.family = system.name;
   for (const Yaml& overlay : own("with") ? own("with")->one_or_more() : std::span<const Yaml>()) {
-    system.overlays.push_back(config_at(overlay, {"overlays", "outputs"}, folder));
+    system.overlays.push_back(config_at(overlay, {"overlays"}, folder));
   }
   system.settings = texts_of(document, "set");
   if (entry.is_map()) std::ranges::copy(texts_of(entry, "set"), std::back_inserter(system.settings));

@@ -71,7 +71,7 @@ class __attribute__((visibility("default"))) Node {
 
   virtual Role role() const { return Role::kService; }
 
-  /// Once, first. Binds members to parameters, inputs and a sensor, and does nothing else.
+  /// First, and perhaps again. Binds members to parameters, inputs and a sensor, and does nothing else.
   virtual void declare(Declaration& /*declaration*/) {}
   /// Once, when those members are filled and before any data is read. May throw InputError.
   virtual void start(Setup& /*setup*/) {}

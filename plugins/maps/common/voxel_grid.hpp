@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "plugins/maps/common/cell_key.hpp"
 #include "plugins/maps/common/moments.hpp"
 
 namespace plait::voxels {
@@ -40,10 +41,7 @@ class VoxelGrid {
   std::size_t size() const { return voxels_.size(); }
   Voxel& operator[](std::uint32_t place) { return voxels_[place]; }
 
-  Eigen::Vector3i cell_of(const Vec3& point) const {
-    // Without SSE4, std::floor is several times slower than truncating a positive number.
-    return (point.array() * per_metre_ + kHalfRange).cast<int>() - kHalfRange;
-  }
+  Eigen::Vector3i cell_of(const Vec3& point) const { return floor_of(point * per_metre_); }
   Vec3 centre_of(const Voxel& voxel) const { return (voxel.cell.cast<double>().array() + 0.5) * edge_; }
   Eigen::Vector3f offset_of(const Eigen::Vector3i& step) const {
     return step.cast<float>() * static_cast<float>(edge_);
@@ -84,16 +82,6 @@ class VoxelGrid {
   void forget(float travelled);
 
  private:
-  static constexpr int kHalfRange = 1 << 30;
-  struct Hash {
-    std::size_t operator()(std::uint64_t key) const { return key * 0x9E3779B97F4A7C15U >> 38U; }
-  };
-
-  /// 21 bits for each axis: cells two million apart share a key, but the first is long forgotten by then.
-  static std::uint64_t key_of(const Eigen::Vector3i& cell) {
-    const auto bits = [](int index) { return static_cast<std::uint64_t>(index) & 0x1FFFFFU; };
-    return bits(cell.x()) | bits(cell.y()) << 21U | bits(cell.z()) << 42U;
-  }
   static Eigen::Vector3i brick_of(const Eigen::Vector3i& cell) { return {cell.x() >> 2, cell.y() >> 2, cell.z() >> 2}; }
   /// The voxels of the brick at `corner` that are within `reach` of `cell` along every axis.
   std::uint64_t occupied(const Eigen::Vector3i& corner, const Eigen::Vector3i& cell, int reach) const;
@@ -104,9 +92,9 @@ class VoxelGrid {
   double edge_ = 1;
   double per_metre_ = 1;
   std::size_t max_voxels_ = 0;
-  tsl::robin_map<std::uint64_t, std::uint32_t, Hash> index_;
+  tsl::robin_map<std::uint64_t, std::uint32_t, CellHash> index_;
   /// A bit for each voxel of each brick of 4 × 4 × 4, x fastest. Space is mostly empty, and this skips it.
-  tsl::robin_map<std::uint64_t, std::uint64_t, Hash> bricks_;
+  tsl::robin_map<std::uint64_t, std::uint64_t, CellHash> bricks_;
   std::vector<Voxel> voxels_;
   std::size_t sweep_ = 0;
 };
