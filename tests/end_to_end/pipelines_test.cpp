@@ -162,6 +162,16 @@ TEST(EndToEnd, EachOfSaLivosAblationsIsOneSettingThatChangesTheResult) {
   }
 }
 
+TEST(EndToEnd, IntensityHoldsASmoothPipeWithNoCamera) {
+  const Simulation simulation(without_camera(scenario_of("pipe")));
+  const std::vector<Message> messages = record(simulation);
+  const Trial with = run_trial(Pipeline::load("lio"), simulation, messages);
+  expect_tracking(with, 0.05);
+  const Trial without = run_trial(Pipeline::load("lio").set("intensity.enabled=false"), simulation, messages);
+  EXPECT_LT(with.error, without.error / 2);
+  EXPECT_GT(without.degraded, 100);
+}
+
 TEST(EndToEnd, DefaultsCovarianceIsHonestWithinAFactorOfThree) {
   constexpr int kSeeds = 4;
   double pose = 0;

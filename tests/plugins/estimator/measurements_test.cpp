@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "plugins/measurements/lidar_intensity/texture.hpp"
 #include "room.hpp"
 
 namespace plait::testkit {
@@ -113,6 +114,49 @@ TEST(PatchTracker, KeepsTheRulesOfAMeasurement) {
     Room{}.photograph(fixture);
   };
   EXPECT_EQ(check_measurement({.add = add_tracker, .feed = feed}), Problems{});
+}
+
+Measurement& add_intensity(Fixture& fixture) {
+  add_lidar(fixture, true);
+  const Settings settings{.parameters = {{"wake_sigma", 0.0}, {"cell_size", 0.3}}, .inputs = {{"map", {"map"}}}};
+  return static_cast<Measurement&>(add_plugin(fixture, "lidar_intensity", "intensity", settings));
+}
+
+TEST(LidarIntensity, TextureGradientMatchesFiniteDifferences) {
+  Random random;
+  for (int axis = 0; axis < 3; ++axis) {
+    lidar_intensity::Texture texture(0.2);
+    for (int i = 0; i < 4000; ++i) {
+      Vec3 at = 0.5 * random.vec3();
+      at[axis] = 0.7;
+      texture.paint({at, axis}, static_cast<float>(Room::paint(2 * at)));
+    }
+    Vec3 at(-0.13, 0.11, 0.27);
+    at[axis] = 0.7;
+    const auto read = [&](const Vec3& place) { return texture.read({place, axis}).value(); };
+    EXPECT_NEAR(read(at).value, Room::paint(2 * at), 0.2);
+    EXPECT_EQ(check_jacobian([&](const VecX& place) { return VecX(VecX::Constant(1, read(place).value)); }, at,
+                             read(at).gradient.cast<double>().transpose(), {.step = 1e-2, .tolerance = 1e-3}),
+              Problems{});
+  }
+}
+
+TEST(LidarIntensity, PullsThePoseBackAlongTheSurfaces) {
+  Fixture fixture;
+  Measurement& intensity = add_intensity(fixture);
+  walk(fixture, {}, 12);
+  const Vec6 error = (Vec6() << 0, 0, 0.004, 0.02, -0.015, 0.01).finished();
+  fixture.place(error);
+  fixture.prepare();
+  const Vec6 left = error + preferred_step(fixture, intensity);
+  EXPECT_LT(left.head<3>().norm(), 0.4 * error.head<3>().norm());
+  EXPECT_LT(left.tail<3>().norm(), 0.4 * error.tail<3>().norm());
+}
+
+TEST(LidarIntensity, KeepsTheRulesOfAMeasurement) {
+  EXPECT_EQ(
+      check_measurement({.add = add_intensity, .feed = [](Fixture& fixture) { Room{}.scan(fixture); }, .frames = 7}),
+      Problems{});
 }
 
 }  // namespace

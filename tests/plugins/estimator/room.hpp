@@ -20,6 +20,10 @@ struct Room {
   Vec3 high{6.2, 4.1, 2.7};
   double range_noise = 0;
 
+  static double paint(const Vec3& at) {
+    return std::sin(at.x() + 0.7 * at.y()) + std::sin(at.y() - 0.6 * at.z()) + std::sin(at.z() + 0.8 * at.x());
+  }
+
   double range(const Vec3& from, const Vec3& direction) const {
     double nearest = std::numeric_limits<double>::infinity();
     for (int k = 0; k < 3; ++k)
@@ -40,7 +44,8 @@ struct Room {
       const Vec3 hit = pose * (distance * beam);
       const bool near_edge = ((hit - low).cwiseMin(high - hit).array() < 1).count() > 1;
       if (distance < 15 && !near_edge)
-        scan.points.push_back({(distance * beam).cast<float>(), 0, static_cast<std::int32_t>(offset)});
+        scan.points.push_back({(distance * beam).cast<float>(), static_cast<float>(100 + 25 * paint(2 * hit)),
+                               static_cast<std::int32_t>(offset)});
     }
     fixture.feed("lidar", std::move(scan));
   }
@@ -52,10 +57,8 @@ struct Room {
     for (int y = 0; y < image.height; ++y) {
       for (int x = 0; x < image.width; ++x) {
         const Vec3 ray = pose.R * camera.unproject({x, y});
-        const Vec3 at = 17 * (pose.p + range(pose.p, ray) * ray);
-        const double paint =
-            std::sin(at.x() + 0.7 * at.y()) + std::sin(at.y() - 0.6 * at.z()) + std::sin(at.z() + 0.8 * at.x());
-        image.grey.push_back(static_cast<std::uint8_t>(std::lround(gain * (120 + 35 * paint))));
+        const double tone = paint(17 * (pose.p + range(pose.p, ray) * ray));
+        image.grey.push_back(static_cast<std::uint8_t>(std::lround(gain * (120 + 35 * tone))));
       }
     }
     fixture.feed("camera", std::move(image));
