@@ -28,10 +28,12 @@ void BackendRunner::submit(const Estimate& posterior) {
 }
 
 void BackendRunner::finish(const State& last) {
-  drain();
   Jobs jobs;
   for (Backend* backend : backends_) jobs.emplace_back(backend, [backend, &last] { backend->finish(last); });
   enqueue(std::move(jobs));
+  // The worker must be idle before an earlier job's failure is passed on.
+  work_if_alone();
+  promised_.back().result.wait();
   drain();
 }
 

@@ -60,18 +60,30 @@ void FrameCutter::add_to(Stream& stream, Message message, Stamp closed) {
   if (stream.first == kNever) stream.first = stream.start_of(message);
   stream.reached = std::max(stream.reached, end);
 
-  if (end <= closed) {
+  if (end <= closed || stream.start_of(message) < closed - kShortestFirstFrame) {
     ++faults_[stream.sensor->name + ": came after its frame"];
-    return;
   }
+  if (end <= closed) return;
   if (std::holds_alternative<std::shared_ptr<const Image>>(message.data)) {
     if (end - stream.last_image < from_seconds(rules_.min_image_period)) return;
     stream.last_image = end;
   }
   stream.waiting.push_back(std::move(message));
-  while (stream.end_of(stream.waiting.front()) < end - kLongestBacklog) {
-    ++faults_[stream.sensor->name + ": no IMU samples at its time"];
-    stream.waiting.pop_front();
+  while (stream.end_of(stream.waiting.front()) < end - kLongestBacklog) drop_uncovered(stream);
+}
+
+void FrameCutter::drop_uncovered(Stream& stream) {
+  // Sensors never start and stop at quite the same moment.
+  const Stamp end = stream.end_of(stream.waiting.front());
+  const bool at_the_edge =
+      !imu_.empty() && end > imu_.front().stamp - kLongestImuGap && end < imu_.back().stamp + kLongestImuGap;
+  if (!at_the_edge) ++faults_[stream.sensor->name + ": no IMU samples at its time"];
+  stream.waiting.pop_front();
+}
+
+void FrameCutter::drop_the_rest() {
+  for (Stream& stream : streams_) {
+    while (!stream.waiting.empty()) drop_uncovered(stream);
   }
 }
 
@@ -92,7 +104,7 @@ bool FrameCutter::find_beginning() {
   std::optional<Stamp> begin;
   for (Stream& stream : streams_) {
     while (!stream.waiting.empty() && stream.end_of(stream.waiting.front()) <= imu_.front().stamp) {
-      stream.waiting.pop_front();
+      drop_uncovered(stream);
     }
     if (stream.waiting.empty() || (has_lidar && stream.sensor->type != kLidar)) continue;
     const Stamp start = stream.start_of(stream.waiting.front()) - 1;
@@ -101,6 +113,8 @@ bool FrameCutter::find_beginning() {
   if (streams_.empty()) begin = imu_.front().stamp;
   if (!begin || *begin >= imu_.back().stamp) return false;
   if (!std::ranges::all_of(streams_, [&](const Stream& s) { return has_passed(s, *begin); })) return false;
+  if (*begin - imu_.front().stamp > kLongestImuGap)
+    ++faults_[imu_sensor_->name + ": began over a second before the scans"];
   begin_ = std::max(*begin, imu_.front().stamp);
   first_ = true;
   return true;

@@ -26,6 +26,8 @@ class FrameCutter {
   /// No more messages will come, so no frame waits for any.
   void close() { closed_ = true; }
   std::optional<Frame> next();
+  /// After the last frame: counts what the IMU did not reach.
+  void drop_the_rest();
   /// Adds the readings that only sinks use. Takes the frames in their order.
   void complete_for_sinks(Frame& frame);
 
@@ -49,6 +51,7 @@ class FrameCutter {
     Stamp end_of(const Message& message) const;
   };
 
+  void drop_uncovered(Stream& stream);
   void add_imu(const ImuSample& sample);
   /// `closed` is where the frames that can take no more of this stream end.
   void add_to(Stream& stream, Message message, Stamp closed);

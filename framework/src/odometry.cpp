@@ -112,6 +112,7 @@ class Odometry::Implementation {
     intake_.flush();
     cutter_.close();
     take_frames();
+    cutter_.drop_the_rest();
     while (!opening_.empty()) open_segment();
     if (segment_ < 0) {
       throw InputError(

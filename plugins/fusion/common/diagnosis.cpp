@@ -65,7 +65,8 @@ bool Diagnosis::is_blind() const {
   const Contribution sum = total();
   const bool floor_gated = (sum.offered - sum.above_floor).trace() > 0;
   const Mat6 real = floor_gated ? sum.above_floor : Mat6(sum.offered - kClearOfFloor * sum.noise_floor);
-  return !is_positive_definite(real + ungated - kLeastInformation * Mat6::Identity());
+  const Mat6 least = kLeastInformation * Mat6::Identity() - ungated;
+  return !is_positive_definite(real - least) || !is_positive_definite(passed - least);
 }
 
 }  // namespace plait::fusion

@@ -13,8 +13,8 @@ constexpr std::size_t kSweepFrames = 64;
 }  // namespace
 
 VoxelGrid::VoxelGrid(double edge, std::size_t max_voxels) : edge_(edge), per_metre_(1 / edge), max_voxels_(max_voxels) {
-  // Pages that are never written take no memory, and the array then never has to move.
-  voxels_.reserve(max_voxels * 5 / 4);
+  // Pages that are never written take no memory, and the array then seldom has to move.
+  voxels_.reserve(std::min<std::size_t>(max_voxels * 5 / 4, 1'000'000));
 }
 
 void VoxelGrid::clear() {

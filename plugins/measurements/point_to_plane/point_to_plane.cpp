@@ -16,6 +16,7 @@ constexpr double kAnnealing = 0.7;
 /// Below this share of inliers among the matches a frame is degraded, and after this many such frames tracking is lost.
 constexpr double kPoorShare = 0.4;
 constexpr int kPoorFramesUntilLost = 5;
+constexpr double kForgiveness = 0.25;
 /// At least this share of the points should find a plane: a pose that has run away finds few.
 constexpr double kFewestMatches = 0.1;
 
@@ -59,6 +60,8 @@ class PointToPlane final : public Measurement, public ScanFit {
     }
     if (has_scan()) handles_ = ScanHandles(prior.estimate(), *lidar_, scan_, !continuous_);
     last_.reset();
+    all_silent_ =
+        std::ranges::all_of(prior.estimate().frame().readings, [](const Readings& one) { return one.scans.empty(); });
   }
 
   Association associate(const Estimate& estimate) override {
@@ -100,7 +103,9 @@ class PointToPlane final : public Measurement, public ScanFit {
     const auto matches = static_cast<double>(matches_.size());
     const double least = kFewestMatches * static_cast<double>(points_.size());
     const bool contradicts = matches >= least && inliers < kPoorShare * matches;
-    poor_frames_ = frames_ > 0 && (contradicts || inliers < kPoorShare * least) ? poor_frames_ + 1 : 0;
+    // One scan that happens to fit does not make up for one that did not.
+    const bool poor = frames_ > 0 && (contradicts || inliers < kPoorShare * least);
+    poor_frames_ = std::max(0.0, poor_frames_ + (poor ? 1 : -kForgiveness));
     // A map that took in the scans that contradict it would soon agree with them, and hide the loss.
     if (contradicts && frames_ >= kPoorFramesUntilLost) return;
 
@@ -117,14 +122,15 @@ class PointToPlane final : public Measurement, public ScanFit {
     report.add("matches", has_scan() ? static_cast<double>(matches_.size()) : 0);
     report.add("inliers", fit_.matches);
     report.add("leaf_size", current_leaf_size_);
-    if (!has_scan()) report.doubt(Status::kDegraded, "no returns");
+    if (all_silent_) report.doubt(Status::kDegraded, "no returns");
     if (poor_frames_ > 0) {
       report.doubt(poor_frames_ < kPoorFramesUntilLost ? Status::kDegraded : Status::kLost, "the scan misses the map");
     }
   }
 
   void restart() override {
-    frames_ = poor_frames_ = 0;
+    frames_ = 0;
+    poor_frames_ = 0;
     fit_ = {};
   }
 
@@ -178,12 +184,13 @@ class PointToPlane final : public Measurement, public ScanFit {
   ScanHandles::Placement weighed_;
   std::optional<ScanHandles::Placement> last_;  ///< At the last linearisation.
   std::optional<Form> form_;                    ///< At `associated_`, with the weights of `weighed_`.
+  bool all_silent_ = false;                     ///< No LiDAR of the rig has returns.
   double doubt_ = 0;                            ///< How far off the pose may still be, m.
   Summary fit_;
 
   double current_leaf_size_ = 0;
   int frames_ = 0;
-  int poor_frames_ = 0;
+  double poor_frames_ = 0;
 };
 
 }  // namespace

@@ -49,9 +49,9 @@ double ImuErrors::excess_variance(const Frame& frame, Instrument& instrument, Fr
     }
     Eigen::Index axis = 0;
     const double peak = value(i).cwiseAbs().maxCoeff(&axis);
-    instrument.largest = std::max(instrument.largest, peak);
-    if (dt > 0 && peak > instrument.smallest_range && peak > 0.99 * instrument.largest &&
-        value(i)[axis] == value(i - 1)[axis] && value(i)[axis] == value(i + 1)[axis]) {
+    const bool flat = value(i)[axis] == value(i - 1)[axis] && value(i)[axis] == value(i + 1)[axis];
+    if (flat) instrument.largest = std::max(instrument.largest, peak);
+    if (dt > 0 && flat && peak > instrument.smallest_range && peak > 0.99 * instrument.largest) {
       unseen += dt * 0.3 * peak;
       noise.clipped = true;
     }

@@ -31,7 +31,7 @@ class ImuErrors {
     Vec3 ImuSample::*reading;
     double smallest_range;  ///< No unit clips below this.
     double agility;         ///< How fast the true value may change while nobody is looking, per second.
-    double largest = 0;     ///< Of any axis so far.
+    double largest = 0;     ///< Value that an axis has stuck at so far.
   };
 
   double excess_variance(const Frame& frame, Instrument& instrument, FrameNoise& noise) const;

@@ -155,6 +155,11 @@ TEST_F(Loop, ALongSilenceOfTheImuIsALoss) {
   EXPECT_EQ(results.back().segment, 1);
 }
 
+TEST_F(Loop, CountsTheScansThatOutlastTheImu) {
+  const Outcome outcome = run([](int sensor, double now) { return sensor != 0 || now < 2.05; });
+  EXPECT_EQ(outcome.faults.at("lidar: no IMU samples at its time"), 20U);
+}
+
 TEST_F(Loop, SaysWhyThereWasNoFrame) {
   EXPECT_THAT([&] { run([](int sensor, double /*now*/) { return sensor != 1; }); },
               testing::ThrowsMessage<InputError>(HasSubstr("`lidar` gave nothing")));
