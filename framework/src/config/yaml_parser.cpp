@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/node/node.h>  // Defines the YAML::Node that parser.h declares, lest it be taken for plait::Node.
 #include <yaml-cpp/parser.h>
 
 #include <cerrno>

@@ -76,7 +76,8 @@ TEST(Places, FindsOneAmongTenThousandAndThenThinsOut) {
 TEST(Registration, RecoversThePoseFromARoughHeading) {
   Random noise;
   const Pose truth{testkit::from_angles(0.01, -0.015, 2), {1.1, -0.8, 0.2}};
-  const Registration fit = register_cloud(yard(1, noise, 1500, truth), yard(1, noise, 20'000), 1.2, {exp_so3({0, 0, 2.05})});
+  const Registration fit =
+      register_cloud(yard(1, noise, 1500, truth), yard(1, noise, 20'000), 1.2, {exp_so3({0, 0, 2.05})});
   const Vec6 error = boxminus(fit.T_submap_cloud, truth);
   EXPECT_LT(error.head<3>().norm(), 6e-4);
   EXPECT_LT(error.tail<3>().norm(), 6e-3);
