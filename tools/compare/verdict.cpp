@@ -33,6 +33,8 @@ std::string sentence_on(const Contender& first, const Contender& second, const M
     const double one = first.repeats.results[i][measure.key];
     const double other = second.repeats.results.at(i)[measure.key];
     if (std::isnan(one) || std::isnan(other)) continue;
+    // A run that ended early has had less time to go wrong.
+    if (std::abs(first.repeats.results[i]["coverage"] - second.repeats.results[i]["coverage"]) > 0.05) continue;
     a.push_back(one);
     b.push_back(other);
   }

@@ -100,6 +100,7 @@ void add_notes(Evaluation& result, const Matches& matches, const Trajectory& tru
                     "stand for the whole recording.",
                     100 * result.protocol.min_coverage));
   }
+  result.across_gaps = matches.across_gaps;
   if (matches.across_gaps > 0) {
     result.notes.push_back(
         fmt::format("For {} poses the truth was interpolated across more than 1 s. {}", matches.across_gaps,

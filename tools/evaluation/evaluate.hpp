@@ -28,6 +28,7 @@ struct Evaluation {
   ErrorStatistics relative_position;  ///< Over Protocol::relative_distance, in metres.
   ErrorStatistics relative_rotation;  ///< In degrees.
   std::optional<double> points;       ///< HILTI's score, out of 100.
+  std::size_t across_gaps = 0;        ///< Pairs whose truth was interpolated across more than a second.
   std::vector<std::string> notes;     ///< Reasons to doubt the figures, a sentence each.
 
   double matched() const { return static_cast<double>(pairs.size()) / static_cast<double>(sought); }

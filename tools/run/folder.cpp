@@ -49,7 +49,7 @@ void Folder::refuse_to_overwrite(const Files& files) const {
 }
 
 std::set<fs::path> Folder::earlier_results() const {
-  std::set<fs::path> files{"trajectory.tum", "odometry.tum", "frames.csv", "summary.json", "report.html", kListing};
+  std::set<fs::path> files{kListing};
   std::ifstream listing(path_ / kListing);
   for (std::string line; std::getline(listing, line);) files.insert(line);
   return files;

@@ -61,6 +61,13 @@ void add_summary(Result& result, const std::filesystem::path& file) {
 }
 
 void add_errors(Result& result, const evaluation::Evaluation& errors) {
+  // A table has no room for doubts, and an error against such a truth would mostly be the truth's.
+  if (errors.across_gaps > errors.pairs.size() / 10) {
+    throw InputError(
+        fmt::format("the truth is too sparse: {} of {} poses fall in its gaps of over a second. Control points need "
+                    "the protocol hilti22",
+                    errors.across_gaps, errors.pairs.size()));
+  }
   result.figures[kError] = errors.position.rmse;
   result.figures["coverage"] = errors.coverage;
   result.figures["matched"] = errors.matched();

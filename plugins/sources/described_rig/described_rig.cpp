@@ -175,6 +175,12 @@ class Describer {
     sensor.topic = candidate.topic->name;
     const auto pose = sensor.type == kImu ? Pose() : frames_.between(imu_frame_, candidate.frame);
     sensor.T_imu_sensor = pose.value_or(Pose());
+    if (pose && sensor.type != kImu && candidate.frame == imu_frame_) {
+      described_.notes.push_back(
+          fmt::format("{} shares the frame `{}` with the IMU, so it is taken to sit at the IMU. If it does not, give "
+                      "its mounting in a rig file.",
+                      sensor.topic, imu_frame_));
+    }
     described_.gaps[sensor.name] = {candidate.frame, !pose, false, false};
     return described_.rig.add(std::move(sensor));
   }
@@ -187,7 +193,8 @@ class Describer {
     Sensor& sensor = add(candidate);
     if (const Topic* info = info_topic_for(name, topics_)) {
       sensor.camera = sensor.recorded_camera =
-          camera_of(first_record(*source_, *info), name.find("rect") != std::string::npos);
+          camera_of(first_record(*source_, *info),
+                    name.find("_rect") != std::string::npos || name.find("/rect") != std::string::npos);
     }
     described_.gaps[sensor.name].intrinsics = !sensor.camera;
   }

@@ -78,8 +78,10 @@ TEST(WheelOdometry, HoldsADarkCorridorToHalfAPercentThroughSlip) {
   const Simulation simulation(scenario);
   const std::vector<Message> messages = record(simulation);
   for (const std::string name : {"default", "sa-livo", "sequential"}) {
-    const Trial trial =
-        run_trial(Pipeline::load(name).set("fusion.noise_margin=5").with("wheels"), simulation, messages);
+    Pipeline pipeline = Pipeline::load(name);
+    pipeline.set("fusion.noise_margin=5").with("wheels");
+    if (name == "default") pipeline.set("intensity.enabled=false");  // It would hold the corridor by itself.
+    const Trial trial = run_trial(pipeline, simulation, messages);
     const FrameResult& first = trial.frames.front();
     const FrameResult& last = trial.frames.back();
     const double length = (simulation.truth(last.stamp).pose.p - simulation.truth(first.stamp).pose.p).norm();
