@@ -48,7 +48,8 @@ std::vector<System> swept(std::vector<System> systems, const Yaml* sweep) {
 System other_system(const Yaml& entry) {
   entry.allow_only({"name", "command", "trajectory", "watch"});
   System system{entry.at("name").text()};
-  if (entry.find("command") && entry.at("command").items().empty()) entry.at("command").fail("name a program");
+  if (entry.find("command") != nullptr && entry.at("command").items().empty())
+    entry.at("command").fail("name a program");
   system.command = texts_of(entry, "command");
   system.trajectory = entry.find("trajectory") ? entry.at("trajectory").text() : "{out}/trajectory.tum";
   system.watched = texts_of(entry, "watch");

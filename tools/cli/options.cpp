@@ -81,6 +81,7 @@ Options& Options::option(std::string name, std::string value_name, Target target
   return *this;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): parsing writes through the Target that it becomes.
 Options& Options::flag(std::string name, bool* target, std::string help) {
   return option(std::move(name), "", target, std::move(help));
 }

@@ -54,9 +54,10 @@ std::optional<char> separator_of(std::string_view line) {
 
 /// The last of the lines above the numbers that has a cell for each column.
 std::vector<std::string> find_names(const std::vector<std::string_view>& above, char separator, std::size_t columns) {
-  for (auto line = above.rbegin(); line != above.rend(); ++line) {
+  for (std::size_t i = above.size(); i-- > 0;) {
+    const std::string_view line = above[i];
     for (const char candidate : {separator, ',', ' '}) {
-      const auto cells = filled_cells(line->substr(std::min(line->find_first_not_of("#%/ "), line->size())), candidate);
+      const auto cells = filled_cells(line.substr(std::min(line.find_first_not_of("#%/ "), line.size())), candidate);
       if (cells.size() != columns) continue;
       std::vector<std::string> names(cells.begin(), cells.end());
       for (auto& name : names) {
@@ -152,7 +153,7 @@ std::vector<std::string_view> split_cells(std::string_view line, char separator)
   std::size_t start = 0;
   for (std::size_t i = 0; i <= line.size(); ++i) {
     if (i < line.size()) {
-      quoted ^= line[i] == '"';
+      if (line[i] == '"') quoted = !quoted;
       if (quoted || (line[i] != separator && !(spaced && line[i] == '\t'))) continue;
     }
     if (!spaced || i > start) cells.push_back(trim(line.substr(start, i - start)));

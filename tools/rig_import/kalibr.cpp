@@ -51,7 +51,9 @@ void add_kalibr_camera(const Yaml& entry, const std::string& file, const std::st
 
 std::optional<Draft> read_kalibr(const Yaml& document, const std::string& file) {
   Draft draft;
-  const auto is_imu = [](const Yaml& entry) { return entry.is_map() && entry.find("gyroscope_noise_density"); };
+  const auto is_imu = [](const Yaml& entry) {
+    return entry.is_map() && entry.find("gyroscope_noise_density") != nullptr;
+  };
   if (is_imu(document)) add_kalibr_imu(document, file, draft);
   std::string previous_topic;
   for (const Yaml& entry : document.entries()) {

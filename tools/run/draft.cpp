@@ -24,11 +24,12 @@ void Draft::publish(const std::string& inputs) {
   const Files files = files_in(path_);
   folder_->refuse_to_overwrite(files);
   folder_->clear(inputs);
-  for (auto file = files.rbegin(); file != files.rend(); ++file) {
-    if (fs::is_directory(path_ / *file)) {
-      fs::create_directory(folder_->path() / *file);
+  const std::set<fs::path> parents_first(files.begin(), files.end());
+  for (const fs::path& file : parents_first) {
+    if (fs::is_directory(path_ / file)) {
+      fs::create_directory(folder_->path() / file);
     } else {
-      fs::rename(path_ / *file, folder_->path() / *file);
+      fs::rename(path_ / file, folder_->path() / file);
     }
   }
   fs::remove_all(path_);

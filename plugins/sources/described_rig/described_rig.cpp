@@ -70,7 +70,7 @@ const Topic* info_topic_for(std::string image, const std::vector<Topic>& topics)
 
 /// Fills in the distortion, and returns whether Plait has its model.
 bool read_distortion(const Record& info, Camera::Calibration& calibration) {
-  const std::string model = info.text("distortion_model");
+  const std::string& model = info.text("distortion_model");
   const bool fisheye = model == "equidistant" || model == "fisheye" || model == "kannala_brandt";
   const bool known = fisheye || model == "plumb_bob" || model == "radtan" || model == "rational_polynomial";
   if (fisheye) calibration.model = Camera::Model::kEquidistant;
