@@ -125,8 +125,10 @@ std::string ros1_bag(const std::vector<Stored>& messages, const Layout& layout) 
       records += bag_record(2, field("conn", u32(id)) + field("time", bag_time(message->recorded)), message->data);
     }
     const std::string stored = compressed(layout.compression, records);
-    if (!layout.indexed && &batch == &batches.back())
-      return file + bag_record(5, compression + field("size", u32(0)), "") + stored;
+    if (!layout.indexed && &batch == &batches.back()) {
+      file += bag_record(5, compression + field("size", u32(0)), "");
+      return file + stored;
+    }
 
     const std::string place = field("ver", u32(1)) + field("chunk_pos", u64(file.size()));
     file += bag_record(5, compression + field("size", u32(records.size())), stored);
@@ -164,8 +166,8 @@ std::string mcap(const std::vector<Stored>& messages, Ros profile, const Layout&
     }
     const std::string times = u64(batch.first) + u64(batch.last);
     const std::string stored = compressed(layout.compression, records);
-    const std::string chunk = mcap_record(
-        6, times + u64(records.size()) + u32(0) + counted(layout.compression) + u64(stored.size()) + stored);
+    const std::string head = times + u64(records.size()) + u32(0) + counted(layout.compression) + u64(stored.size());
+    const std::string chunk = mcap_record(6, head + stored);
     const std::string place = u64(file.size()) + u64(chunk.size());
     file += chunk;
     if (!layout.indexed) continue;

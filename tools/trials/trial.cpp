@@ -23,7 +23,11 @@ std::string last_words(const std::filesystem::path& log) {
   for (std::string line; std::getline(stream, line);) {
     complained = complained || line.starts_with(kComplaint);
     if (line.empty()) continue;
-    words = complained && !line.starts_with(kComplaint) ? words + " " + line : line;
+    if (complained && !line.starts_with(kComplaint)) {
+      words += " " + line;
+    } else {
+      words = line;
+    }
     words.resize(std::min(words.size(), kLongest));
   }
   return words.substr(complained ? kComplaint.size() : 0);
