@@ -28,29 +28,33 @@ struct Driver {
 };
 
 /// Each point's intensity is its column. One beam in each of three columns has no return.
+CloudMessage sweep_from(const Driver& driver, Stamp start) {
+  CloudMessage cloud{{{"x", 0, kF32}, {"y", 4, kF32}, {"z", 8, kF32}, {"intensity", 12, kF32}},
+                     30,
+                     driver.organised ? kBeams : 1U,
+                     {}};
+  cloud.fields.insert(cloud.fields.end(), driver.extra.begin(), driver.extra.end());
+  for (int i = 0; i < kBeams * kColumns; ++i) {
+    const int column = driver.beam_by_beam ? i % kColumns : i / kBeams;
+    const int beam = driver.beam_by_beam ? i / kColumns : i % kBeams;
+    const double azimuth = driver.spins ? std::numbers::pi * (1 - 2.0 * column / kColumns) : std::sin(i);
+    const double range = beam != 1 || column > 2 ? 10 : std::array<double, 3>{0, NAN, INFINITY}.at(column);
+    if (column >= driver.columns_in_view && !driver.organised) continue;
+    const double seen = column < driver.columns_in_view ? range : 0;
+    std::vector<double> values{seen * std::cos(azimuth), seen * std::sin(azimuth), 0, 1.0 * column};
+    if (driver.time) values.push_back(driver.time(start, column * kMs));
+    values.resize(cloud.fields.size(), beam);
+    cloud.add(values);
+  }
+  return cloud;
+}
+
 std::vector<Stored> sweeps_of(const Driver& driver, Ros ros) {
   std::vector<Stored> messages;
   for (Stamp start = driver.epoch; start < driver.epoch + kSweeps * 100 * kMs; start += 100 * kMs) {
-    CloudMessage cloud{{{"x", 0, kF32}, {"y", 4, kF32}, {"z", 8, kF32}, {"intensity", 12, kF32}},
-                       30,
-                       driver.organised ? kBeams : 1U,
-                       {}};
-    cloud.fields.insert(cloud.fields.end(), driver.extra.begin(), driver.extra.end());
-    for (int i = 0; i < kBeams * kColumns; ++i) {
-      const int column = driver.beam_by_beam ? i % kColumns : i / kBeams;
-      const int beam = driver.beam_by_beam ? i / kColumns : i % kBeams;
-      const double azimuth = driver.spins ? std::numbers::pi * (1 - 2.0 * column / kColumns) : std::sin(i);
-      const double range = beam != 1 || column > 2 ? 10 : std::array<double, 3>{0, NAN, INFINITY}.at(column);
-      if (column >= driver.columns_in_view && !driver.organised) continue;
-      const double seen = column < driver.columns_in_view ? range : 0;
-      std::vector<double> values{seen * std::cos(azimuth), seen * std::sin(azimuth), 0, 1.0 * column};
-      if (driver.time) values.push_back(driver.time(start, column * kMs));
-      values.resize(cloud.fields.size(), beam);
-      cloud.add(values);
-    }
     const Stamp stamp = start + driver.header_after_start;
     messages.push_back({"/points", "sensor_msgs/PointCloud2", driver.arrival_known ? start + 105 * kMs : stamp,
-                        cloud.bytes(ros, stamp), ""});
+                        sweep_from(driver, start).bytes(ros, stamp), ""});
   }
   return messages;
 }
