@@ -28,7 +28,7 @@ void FrameRules::declare(Declaration& declaration) {
       .between(0, 1);
   declaration.parameter("max_wait", max_wait, "How long a frame waits for a sensor that lags behind the others.")
       .in("s")
-      .between(0.05, 5);
+      .between(0.05, 10);
   declaration
       .parameter("warm_up", warm_up,
                  "The start of a segment is estimated twice: first to learn its velocity and gravity, then for good.")

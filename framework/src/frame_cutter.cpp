@@ -14,7 +14,7 @@ constexpr Stamp kShortestFirstFrame = 90'000'000;
 /// Past this, the IMU's silence ends a segment.
 constexpr Stamp kLongestImuGap = 1'000'000'000;
 /// The most that a sensor's messages wait for the IMU, which bounds the memory that they take.
-constexpr Stamp kLongestBacklog = 10'000'000'000;
+constexpr Stamp kLongestBacklog = 15'000'000'000;
 
 }  // namespace
 

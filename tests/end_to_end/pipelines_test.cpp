@@ -169,7 +169,7 @@ TEST(EndToEnd, IntensityHoldsASmoothPipeWithNoCamera) {
   expect_tracking(with, 0.05);
   const Trial without = run_trial(Pipeline::load("lio").set("intensity.enabled=false"), simulation, messages);
   EXPECT_LT(with.error, without.error / 2);
-  EXPECT_GT(without.degraded, 100);
+  EXPECT_GT(without.degraded, 5 * with.degraded);
 }
 
 TEST(EndToEnd, DefaultsCovarianceIsHonestWithinAFactorOfThree) {

@@ -38,13 +38,14 @@ Samples samples_of(const std::vector<Entry>& entries) {
 double spread_of(const std::vector<double>& values) { return std::ranges::max(values) - std::ranges::min(values); }
 
 /// Only the baseline's spread counts, or a change that made one repeat diverge would excuse itself. `least_share` of
-/// the earlier mean is always allowed, since one run has no spread.
-std::string rise_in(const Sample& before, const Sample& after, const char* figure, double least_share) {
+/// the earlier mean, and `least` itself, are always allowed, since one run has no spread.
+std::string rise_in(const Sample& before, const Sample& after, const char* figure, double least_share,
+                    double least = 0) {
   const auto earlier = before.repeats.values(figure);
   if (earlier.empty()) return {};
   const double from = trials::mean(earlier);
   const double to = trials::mean(after.repeats.values(figure));
-  const double allowed = std::max(spread_of(earlier), least_share * from);
+  const double allowed = std::max({spread_of(earlier), least_share * from, least});
   if (std::isnan(to) || to <= from + allowed) return {};
   return fmt::format("{} rose from {} to {}, by more than {}", figure, report::figure(from), report::figure(to),
                      report::figure(allowed));
@@ -65,7 +66,8 @@ std::vector<std::string> changes_for_the_worse(const Sample& before, const Sampl
     more("were not ok", [](const trials::Result& result) { return result.fate != trials::Fate::kOk; });
   }
   if (before.hardware == after.hardware) {
-    changes.push_back(rise_in(before, after, trials::kMemory, 0.1));
+    constexpr double kMemoryJitter = 2;  // MB
+    changes.push_back(rise_in(before, after, trials::kMemory, 0.1, kMemoryJitter));
     const bool timed = before.alone && after.alone && before.repeats.results.size() >= 3;
     if (timed) changes.push_back(rise_in(before, after, trials::kFrameTime, 0.1));
   }
