@@ -152,6 +152,7 @@ TEST_F(Bench, ComparesWithABaseline) {
 TEST(Baseline, AllowsTheSpreadOfItsRepeats) {
   const auto runs = [](const std::vector<double>& errors) {
     std::vector<Entry> entries;
+    entries.reserve(errors.size());
     for (const double error : errors) {
       entries.push_back(
           {"r",
