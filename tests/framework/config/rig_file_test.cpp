@@ -75,7 +75,8 @@ TEST(Yaml, RefusesFilesPastItsLimits) {
   std::string doubling = "k0: &k0 [x, x]\n";
   for (int i = 1; i < 40; ++i) {
     const std::string last = "*k" + std::to_string(i - 1);
-    doubling += "k" + std::to_string(i) + ": &k" + std::to_string(i) + " [" + last + ", " + last + "]\n";
+    doubling += "k" + std::to_string(i) + ": &k" + std::to_string(i);
+    doubling.append(" [").append(last).append(", ").append(last).append("]\n");
   }
   EXPECT_THAT(yaml_refusal(doubling), HasSubstr("over 100000 values"));
 }
