@@ -14,6 +14,7 @@ nodes:
     fitted_noise: true
     variance_floor: 2.5e-5
     robust_scale: 2
+    max_points: 12000  # With more, it trusts its first millimetres of motion enough to throw the offset.
   camera:
     plugin: photometric
     for_each: camera
