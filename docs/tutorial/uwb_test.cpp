@@ -73,7 +73,7 @@ std::string make_bag() {
     bag.write(imu, stamp_at(t), zeros(4 + 9) + noisy(sample.angular_rate, 0.003) + noisy(sample.specific_force, 0.03));
     if (tick % 10 != 0) continue;
     std::string ranges = TinyBag::u32(kAnchors.size() / 3);
-    for (std::uint8_t anchor = 0; anchor < kAnchors.size() / 3; ++anchor) {
+    for (std::uint8_t anchor = 0; anchor < static_cast<std::uint8_t>(kAnchors.size() / 3); ++anchor) {
       const double error = 0.2 + 0.05 * random.normal() + (++count % 23 == 0 ? 3 : 0);
       ranges += TinyBag::raw(anchor) + TinyBag::raw(static_cast<float>(distance(anchor, t) + error));
     }

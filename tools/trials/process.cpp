@@ -95,7 +95,11 @@ Ending run_to_end(const Process& process) {
   rusage usage{};
   wait4(pid, &status, 0, &usage);
   ending.cpu_s = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
-  ending.peak_rss_mb = std::max(ending.peak_rss_mb, static_cast<double>(usage.ru_maxrss) / 1024);
+  // The kernel starts a child's peak at its parent's, so a figure no higher than ours says nothing about the child.
+  rusage own{};
+  getrusage(RUSAGE_SELF, &own);
+  const double counted = usage.ru_maxrss > own.ru_maxrss ? static_cast<double>(usage.ru_maxrss) / 1024 : 1;
+  ending.peak_rss_mb = std::max(ending.peak_rss_mb, counted);
   ending.code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
   if (ending.kind == Ending::kExited && WIFSIGNALED(status)) ending.kind = Ending::kSignalled;
   return ending;
