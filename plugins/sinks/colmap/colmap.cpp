@@ -5,6 +5,7 @@
 
 #include "plait/error.hpp"
 #include "plait/output.hpp"
+#include "plait/parallel.hpp"
 #include "plait/plugin.hpp"
 #include "plait/sink.hpp"
 #include "tracker.hpp"
@@ -51,9 +52,12 @@ class Colmap final : public Sink {
     for (const mapping::Photo& photo : photographer_.add(posterior)) {
       const Undistorter& undistorter = undistorters_[photo.camera];
       const std::string name = fmt::format("cam{}_{}.jpg", photo.camera + 1, photo.image->stamp);
-      undistorter.write_jpeg(*photo.image, folder_ / "images" / name, quality_);
-      model_->add_image(photo.camera, name, photo.odometry,
-                        tracker_->observe(photo, undistorter.pinhole(), model_->next_image()));
+      std::vector<Feature> features;
+      parallel_chunks(2, 1, [&](std::size_t task, std::size_t /*end*/) {
+        if (task == 0) undistorter.write_jpeg(*photo.image, folder_ / "images" / name, quality_);
+        if (task == 1) features = tracker_->observe(photo, undistorter.pinhole(), model_->next_image());
+      });
+      model_->add_image(photo.camera, name, photo.odometry, features);
       model_->add_landmarks(tracker_->retire(false));
     }
   }

@@ -9,7 +9,6 @@
 #include <string>
 
 #include "plait/output.hpp"
-#include "plugins/sinks/mapping/photographer.hpp"
 
 namespace plait::colmap {
 namespace {
@@ -48,26 +47,46 @@ Undistorter::Undistorter(const Camera& camera, double max_view) : pinhole_(pinho
   for (int y = 0; y < camera.height(); ++y) {
     for (int x = 0; x < camera.width(); ++x) {
       const std::optional<Vec2> source = source_of(camera, pinhole_.focal_length(), Vec2(x, y));
-      sources_.emplace_back((source && camera.sees(*source) ? *source : Vec2(-1, -1)).cast<float>());
+      Source& added = sources_.emplace_back();
+      if (!source || !camera.sees(*source)) continue;
+      const Eigen::Vector2i corner = source->cast<int>();
+      const Vec2 part = (256 * (*source - corner.cast<double>())).array().round();
+      added = {corner.y() * camera.width() + corner.x(), static_cast<std::uint16_t>(part.x()),
+               static_cast<std::uint16_t>(part.y())};
     }
   }
 }
 
-void Undistorter::write_jpeg(const Image& image, const std::filesystem::path& path, int quality) const {
-  // Grey images are written with three channels too, which is what splatting tools expect.
-  std::vector<unsigned char> rgb(3 * sources_.size(), 0);
-  for (std::size_t i = 0; i < sources_.size(); ++i) {
-    if (sources_[i].x() < 0) continue;
-    const Eigen::Array3f colour = mapping::colour_at(image, sources_[i].cast<double>()) + 0.5F;
-    for (int channel = 0; channel < 3; ++channel) rgb[3 * i + channel] = static_cast<unsigned char>(colour[channel]);
+template <std::size_t Channels>
+std::vector<std::uint8_t> Undistorter::redraw(const std::vector<std::uint8_t>& pixels) const {
+  std::vector<std::uint8_t> rgb(3 * sources_.size(), 0);
+  const std::uint8_t* const upper = pixels.data();
+  const std::uint8_t* const lower = upper + Channels * pinhole_.width();
+  std::uint8_t* pixel = rgb.data();
+  for (const Source source : sources_) {
+    for (std::size_t channel = 0; channel < Channels && source.first >= 0; ++channel) {
+      const std::size_t at = Channels * source.first + channel;
+      const int top = 256 * upper[at] + source.across * (upper[at + Channels] - upper[at]);
+      const int bottom = 256 * lower[at] + source.across * (lower[at + Channels] - lower[at]);
+      std::fill_n(pixel + channel, 3 / Channels, (256 * top + source.down * (bottom - top) + 32768) >> 16);
+    }
+    pixel += 3;
   }
+  return rgb;
+}
+
+void Undistorter::write_jpeg(const Image& image, const std::filesystem::path& path, int quality) const {
+  // Grey images are written with three channels too, which is what splatting tools expect. Their chroma is flat.
+  const bool is_grey = image.rgb.empty();
+  const std::vector<std::uint8_t> rgb = is_grey ? redraw<1>(image.grey) : redraw<3>(image.rgb);
+  const int sampling = is_grey ? TJSAMP_420 : TJSAMP_444;
 
   const std::unique_ptr<void, int (*)(tjhandle)> encoder(tjInitCompress(), tjDestroy);
-  unsigned long size = tjBufSize(image.width, image.height, TJSAMP_444);
+  unsigned long size = tjBufSize(image.width, image.height, sampling);
   std::string jpeg(size, '\0');
   auto* buffer = reinterpret_cast<unsigned char*>(jpeg.data());
-  if (tjCompress2(encoder.get(), rgb.data(), image.width, 0, image.height, TJPF_RGB, &buffer, &size, TJSAMP_444,
-                  quality, TJFLAG_NOREALLOC) != 0) {
+  if (tjCompress2(encoder.get(), rgb.data(), image.width, 0, image.height, TJPF_RGB, &buffer, &size, sampling, quality,
+                  TJFLAG_NOREALLOC) != 0) {
     throw std::runtime_error(path.string() + ": " + tjGetErrorStr2(encoder.get()));
   }
   write_file(path, std::string_view(jpeg).substr(0, size));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <vector>
 
@@ -20,8 +21,19 @@ class Undistorter {
   void write_jpeg(const Image& image, const std::filesystem::path& path, int quality) const;
 
  private:
+  /// Where to look a pixel up.
+  struct Source {
+    std::int32_t first = -1;   ///< The upper left of four pixels; negative if it is masked.
+    std::uint16_t across = 0;  ///< In 256ths of a pixel.
+    std::uint16_t down = 0;
+  };
+
+  /// Three bytes a pixel, from `Channels` bytes a pixel.
+  template <std::size_t Channels>
+  std::vector<std::uint8_t> redraw(const std::vector<std::uint8_t>& pixels) const;
+
   Camera pinhole_;
-  std::vector<Eigen::Vector2f> sources_;  ///< For each pixel, where to look it up; negative if it is masked.
+  std::vector<Source> sources_;
 };
 
 }  // namespace plait::colmap

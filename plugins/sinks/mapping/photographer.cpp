@@ -3,6 +3,8 @@
 #include <numbers>
 #include <utility>
 
+#include "plugins/sinks/mapping/faced_points.hpp"
+
 namespace plait::mapping {
 namespace {
 
@@ -75,15 +77,15 @@ Photo Photographer::take(std::size_t camera, const StampedPose& odometry, std::s
   std::vector<DepthMap::Sample> samples;
   std::vector<Vec3> positions;
   for (const Returns& returns : recent_) {
-    for (const DeskewedScan::Point& point : returns.scan.points) {
-      const Vec3 position = returns.scan.origin + point.position.cast<double>();
-      const Vec3 seen = T_camera_odom * position;
-      if (!model.faces(seen)) continue;
+    const DeskewedScan& scan = returns.scan;
+    const auto position = [&](std::size_t i) -> const Eigen::Vector3f& { return scan.points[i].position; };
+    const auto keep = [&](std::size_t i, const Vec3& seen) {
       const std::optional<Vec2> pixel = model.project(seen);
-      if (!pixel || !model.sees(*pixel)) continue;
+      if (!pixel || !model.sees(*pixel)) return;
       samples.push_back({*pixel, seen.norm()});
-      positions.push_back(position);
-    }
+      positions.emplace_back(scan.origin + position(i).cast<double>());
+    };
+    for_faced_points(model, T_camera_odom * Pose{Mat3::Identity(), scan.origin}, scan.points.size(), position, keep);
   }
   Photo photo{camera, odometry, std::move(image), DepthMap(model, samples), {}};
   for (std::size_t i = 0; i < samples.size(); ++i) {

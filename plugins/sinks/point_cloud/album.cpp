@@ -3,23 +3,27 @@
 #include <algorithm>
 #include <utility>
 
+#include "plugins/sinks/mapping/faced_points.hpp"
+
 namespace plait::point_cloud {
 namespace {
 
 constexpr std::size_t kMostPhotos = 48;  ///< For one tile.
 constexpr int kEnoughViews = 3;          ///< For one point.
 
-/// A point's colours so far.
-struct Blend {
-  Eigen::Array3f sum = Eigen::Array3f::Zero();
-  float weight = 0;
-  int views = 0;
-};
-
 /// Black and saturated pixels say little about a surface.
 float trust(const Eigen::Array3f& colour) { return colour.maxCoeff() < 8 || colour.minCoeff() > 250 ? 0.01F : 1; }
 
 }  // namespace
+
+/// The colours so far of a point that wants more.
+struct Album::Blend {
+  Tile::Point* point = nullptr;
+  Eigen::Vector3f position;
+  Eigen::Array3f sum = Eigen::Array3f::Zero();
+  float weight = 0;
+  int views = 0;
+};
 
 Album::Album(const std::filesystem::path& folder, std::vector<const Sensor*> cameras)
     : spool_(folder), cameras_(std::move(cameras)) {
@@ -73,31 +77,40 @@ Image Album::read_image(const Entry& entry) const {
   return image;
 }
 
+void Album::paint(const Entry& entry, const Tile& tile, std::vector<Blend>& blends) const {
+  const mapping::DepthMap depth(model(entry), spool_.read(entry.depth));
+  std::optional<Image> image;
+  const auto position = [&](std::size_t i) -> const Eigen::Vector3f& { return blends[i].position; };
+  const auto add = [&](std::size_t i, const Vec3& point) {
+    const std::optional<Vec2> pixel = depth.find(point);
+    if (!pixel) return;
+    if (!image) image = read_image(entry);
+    const Eigen::Array3f colour = mapping::colour_at(*image, *pixel);
+    const float weight = trust(colour) / static_cast<float>(point.squaredNorm() + 1);
+    blends[i].sum += weight * exposures_[entry.camera].gain(entry.number, *pixel) * colour;
+    blends[i].weight += weight;
+    ++blends[i].views;
+  };
+  const Pose T_camera_tile = entry.pose.pose.inverse() * Pose{Mat3::Identity(), tile.corner};
+  mapping::for_faced_points(model(entry), T_camera_tile, blends.size(), position, add);
+}
+
 void Album::paint(Tile& tile) const {
   if (tile.points.empty()) return;
-  std::vector<Blend> blends(tile.points.size());
+  std::vector<Blend> blends;
+  blends.reserve(tile.points.size());
+  for (Tile::Point& point : tile.points) blends.push_back({&point, point.position});
+  const auto finish = [&](int least_views) {
+    std::erase_if(blends, [&](const Blend& blend) {
+      if (blend.views >= least_views) blend.point->colour = blend.sum / blend.weight;
+      return blend.views >= least_views;
+    });
+  };
   for (const Entry* entry : facing(tile)) {
-    const Camera& camera = model(*entry);
-    const mapping::DepthMap depth(camera, spool_.read(entry->depth));
-    const Pose T_camera_tile = entry->pose.pose.inverse() * Pose{Mat3::Identity(), tile.corner};
-    std::optional<Image> image;
-    for (std::size_t i = 0; i < blends.size(); ++i) {
-      Blend& blend = blends[i];
-      if (blend.views >= kEnoughViews) continue;
-      const Vec3 point = T_camera_tile * tile.points[i].position.cast<double>();
-      const std::optional<Vec2> pixel = camera.faces(point) ? depth.find(point) : std::nullopt;
-      if (!pixel) continue;
-      if (!image) image = read_image(*entry);
-      const Eigen::Array3f colour = mapping::colour_at(*image, *pixel);
-      const float weight = trust(colour) / static_cast<float>(point.squaredNorm() + 1);
-      blend.sum += weight * exposures_[entry->camera].gain(entry->number, *pixel) * colour;
-      blend.weight += weight;
-      ++blend.views;
-    }
+    paint(*entry, tile, blends);
+    finish(kEnoughViews);
   }
-  for (std::size_t i = 0; i < blends.size(); ++i) {
-    if (blends[i].views > 0) tile.points[i].colour = blends[i].sum / blends[i].weight;
-  }
+  finish(1);
 }
 
 }  // namespace plait::point_cloud

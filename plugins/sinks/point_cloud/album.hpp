@@ -32,9 +32,12 @@ class Album {
     mapping::Spool::Extent<float> depth;
   };
 
+  struct Blend;
+
   const Camera& model(const Entry& entry) const { return cameras_[entry.camera]->camera.value(); }
   std::vector<const Entry*> facing(const Tile& tile) const;
   Image read_image(const Entry& entry) const;
+  void paint(const Entry& entry, const Tile& tile, std::vector<Blend>& blends) const;
 
   mapping::Spool spool_;
   std::vector<const Sensor*> cameras_;

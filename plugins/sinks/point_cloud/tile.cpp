@@ -4,42 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "bodies.hpp"
 #include "plugins/shared/cell_index.hpp"
 
 namespace plait::point_cloud {
 namespace {
 
 constexpr std::size_t kMostWitnesses = 64;
-constexpr float kBodyCell = 0.2F;  ///< m.
-constexpr int kBodyPoints = 3;     ///< In one cell. Fewer may be dust.
-constexpr int kBriefSweeps = 12;
-
-/// Beams cannot be shown to pass close to a floor or a wall, which would leave a walker's feet and shoulders. So this
-/// also marks what was seen only briefly, and only while a good part of something that `moved` was next to it.
-void add_bodies(const Tile& tile, std::vector<bool>& moved) {
-  // A cell at one time: a column is far narrower than 128 cells, which leaves x room for the sweep.
-  const auto moment = [](const Tile::Point& point, std::uint32_t sweep) -> Eigen::Vector3i {
-    return cell_of(point.position / kBodyCell) + Eigen::Vector3i(static_cast<int>(sweep % 16384) * 128, 0, 0);
-  };
-  CellIndex seeds;
-  CellIndex bodies;
-  std::vector<int> counts;
-  for (std::size_t i = 0; i < moved.size(); ++i) {
-    if (!moved[i]) continue;
-    for (const std::uint32_t sweep : tile.points[i].first_and_last_sweep) {
-      const Eigen::Vector3i cell = moment(tile.points[i], sweep);
-      const std::size_t seed = seeds.insert(cell);
-      counts.resize(seeds.size());
-      if (++counts[seed] != 2 * kBodyPoints) continue;
-      for (int k = 0; k < 27; ++k) bodies.insert(cell + Eigen::Vector3i(k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1));
-    }
-  }
-  for (std::size_t i = 0; i < moved.size() && bodies.size() > 0; ++i) {
-    const Tile::Point& point = tile.points[i];
-    const auto in_body = [&](std::uint32_t sweep) { return bodies.find(moment(point, sweep)).has_value(); };
-    if (point.sweeps <= kBriefSweeps && std::ranges::all_of(point.first_and_last_sweep, in_body)) moved[i] = true;
-  }
-}
 
 }  // namespace
 
@@ -69,8 +40,7 @@ Tile Tiling::make(std::size_t index, bool drop_moving) const {
   Tile tile = merge(columns_[index]);
   if (!drop_moving) return tile;
   std::vector<bool> moved = seen_through(columns_[index], tile);
-  // Growing twice reaches half a body's width.
-  for (int round = 0; round < 2; ++round) add_bodies(tile, moved);
+  add_bodies(tile, resolution_, moved);
   std::size_t kept = 0;
   for (std::size_t i = 0; i < moved.size(); ++i) {
     if (!moved[i]) tile.points[kept++] = tile.points[i];

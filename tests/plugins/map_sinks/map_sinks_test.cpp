@@ -23,8 +23,10 @@ namespace fs = std::filesystem;
 // along them, facing the wall, and its exposure steps up and down.
 constexpr double kWall = 5.02;
 constexpr double kWalker = 4.02;
+constexpr double kArm = 4.93;
 constexpr double kBoard = 2.52;
 const Vec3 kRed(120, 50, 40);
+const Vec3 kGreen(20, 140, 20);
 const Vec3 kBlue(30, 60, 130);
 
 Pose sliding(double seconds) { return {Mat3::Identity(), {0, seconds - 2.5, 0}}; }
@@ -34,22 +36,25 @@ struct Hit {
   Vec3 colour;
 };
 
-Hit trace(const Vec3& origin, const Vec3& ray, double seconds) {
+/// If it is `brushing`, the walker keeps close to the wall, with an arm too close for a beam to pass behind it.
+Hit trace(const Vec3& origin, const Vec3& ray, double seconds, bool brushing = false) {
   const auto range_to = [&](double x) { return (x - origin.x()) / ray.x(); };
   const auto hits = [&](double x, double y, double half_width) {
     const Vec3 point = origin + range_to(x) * ray;
     return std::abs(point.y() - y) < half_width && std::abs(point.z()) < 0.8;
   };
   if (hits(kBoard, 0, 0.4)) return {range_to(kBoard), kBlue};
-  if (hits(kWalker, seconds - 1.5, 0.25)) return {range_to(kWalker), {20, 140, 20}};
+  const double walker = brushing ? kWall - 0.35 : kWalker;
+  if (hits(walker, seconds - 1.5, 0.25)) return {range_to(walker), kGreen};
+  if (brushing && hits(kArm, seconds - 1.85, 0.1)) return {range_to(kArm), kGreen};
   return {range_to(kWall), kRed};
 }
 
-Scan scan_scene(const Pose& T_world_lidar, Stamp stamp, testkit::Random& random) {
+Scan scan_scene(const Pose& T_world_lidar, Stamp stamp, testkit::Random& random, bool brushing) {
   Scan scan{stamp, {}};
   for (int i = 0; i < 6000; ++i) {
     const Vec3 ray = testkit::from_angles(0, random.uniform(-0.5, 0.5), random.uniform(-0.9, 0.9)).col(0);
-    const Hit hit = trace(T_world_lidar.p, ray, testkit::seconds_at(stamp));
+    const Hit hit = trace(T_world_lidar.p, ray, testkit::seconds_at(stamp), brushing);
     const Vec3 point = T_world_lidar.R.transpose() * ray * (hit.range + 0.01 * random.normal());
     scan.points.push_back({point.cast<float>(), static_cast<float>(hit.colour.x()), 0});
   }
@@ -105,7 +110,7 @@ class MapSinks : public testing::Test {
       const Stamp stamp = fixture.frame().end;
       for (const Sensor& sensor : rig.sensors) {
         const Pose pose = fixture.true_pose(sensor.name, stamp);
-        if (sensor.type == kLidar) fixture.feed(sensor.name, scan_scene(pose, stamp, random));
+        if (sensor.type == kLidar) fixture.feed(sensor.name, scan_scene(pose, stamp, random, brushing));
         if (sensor.camera && frame % 3 == 0) fixture.feed(sensor.name, photograph(*sensor.camera, pose, stamp));
       }
       FrameResult result;
@@ -145,6 +150,7 @@ class MapSinks : public testing::Test {
 
   testkit::Scratch scratch;
   fs::path folder = scratch.path();
+  bool brushing = false;
 };
 
 /// The points of the plane at `x`, in the middle of the scene.
@@ -192,6 +198,22 @@ TEST_F(MapSinks, DropsWhatMovedAndKeepsWhatStood) {
     ASSERT_FLOAT_EQ(point.intensity, kRed.x());
   }
   EXPECT_LT(std::sqrt(squares / on(map, kWall).size()), 0.015);
+}
+
+TEST_F(MapSinks, DropsAnArmThatBrushesTheWallButNotTheWall) {
+  brushing = true;
+  const auto arm_and_wall = [&](bool drop_moving) {
+    run("point_cloud", rig_with(2, 0), {.parameters = {{"drop_moving", drop_moving}}});
+    const std::vector<MapPoint> near = on(points("map.ply", 16), kWall);
+    const auto arm = std::ranges::count(near, static_cast<float>(kGreen.x()), &MapPoint::intensity);
+    const auto is_true_to_wall = [](const MapPoint& point) { return std::abs(point.position.x() - kWall) < 0.015; };
+    return std::pair(arm, std::ranges::count_if(near, is_true_to_wall));
+  };
+  const auto [all_arm, all_wall] = arm_and_wall(false);
+  const auto [arm, wall] = arm_and_wall(true);
+  EXPECT_GT(all_arm, 1000);
+  EXPECT_LT(arm, all_arm / 20);
+  EXPECT_EQ(wall, all_wall);
 }
 
 TEST_F(MapSinks, PlacesAPcdByTheFinalCorrectionAtTheChosenResolution) {
