@@ -1,14 +1,15 @@
 #include "tools/bench/plan.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "plait/error.hpp"
 #include "plait/installation.hpp"
 #include "plait/rig_file.hpp"
 #include "tools/bench/hashes.hpp"
+#include "tools/bench/libraries.hpp"
 #include "tools/evaluation/number_table.hpp"
 
 namespace plait::bench {
@@ -30,12 +31,6 @@ run::Request request_for(const Suite& suite, const Recording& recording, const S
   return request;
 }
 
-fs::path library_file() {
-  Dl_info library{};
-  dladdr(version().data(), &library);
-  return library.dli_fname != nullptr ? library.dli_fname : "";
-}
-
 /// A word with a slash is taken from the suite's folder, and a bare one from PATH.
 fs::path program_named(const std::string& word, const fs::path& folder) {
   if (word.find('/') != std::string::npos) return (folder / word).lexically_normal();
@@ -54,7 +49,8 @@ class Planner {
 
   void add(const Recording& recording, std::vector<Cell>& cells) {
     std::vector<Inputs> shared;
-    for (const System& system : suite_->systems) shared.push_back(inputs_of(recording, system));
+    std::optional<Opened> usual;
+    for (const System& system : suite_->systems) shared.push_back(inputs_of(recording, system, usual));
     const Vec3& arm = suite_->protocol.lever_arm;
     const std::string scoring =
         hash_of_text(fmt::format("{} {} {} {}", hashes_.of(recording.truth), hashes_.of(program_),
@@ -71,34 +67,77 @@ class Planner {
   }
 
  private:
-  Inputs inputs_of(const Recording& recording, const System& system) {
-    if (system.pipeline.empty() && system.command.empty()) return {};
-    std::optional<Rig> rig = recording.rig.empty() ? std::nullopt : std::optional(load_rig(recording.rig));
-    Inputs inputs = {{"recording", hashes_.of(recording.path)}};
-    if (rig) {
-      inputs["rig"] = hash_of_text(rig_to_yaml(*rig));
-      for (const Sensor& sensor : rig->sensors) {
-        if (!sensor.mask_file.empty()) inputs["mask " + sensor.name] = hashes_.of(sensor.mask_file);
-      }
+  /// What a recording's source adds.
+  struct Opened {
+    Inputs inputs;
+    std::optional<Rig> rig;
+  };
+
+  Opened open(const Pipeline& pipeline, const Recording& recording) {
+    Opened opened;
+    try {
+      const auto source = pipeline.open_source(recording.path);
+      add_plugin(load_plugin(source->identity().plugin), opened.inputs);
+      opened.rig = recording.rig.empty() ? source->rig() : load_rig(recording.rig);
+      if (opened.rig) add_rig(*opened.rig, opened.inputs);  // A recording's own may come from files beside it.
+    } catch (const InputError& error) {
+      opened.inputs["fault"] = hash_of_text(error.what());  // The run will refuse it too, and mark its cell.
     }
+    return opened;
+  }
+
+  Inputs inputs_of(const Recording& recording, const System& system, std::optional<Opened>& usual) {
+    if (system.pipeline.empty() && system.command.empty()) return {};
+    Inputs inputs = {{"recording", hashes_.of(recording.path)}};
+    if (!recording.rig.empty()) add_rig(load_rig(recording.rig), inputs);
     if (system.pipeline.empty()) return inputs;
 
     if (!suite_->rig_check) inputs["rig check"] = "off";
     inputs["plait"] = hashes_.of(program_);
-    inputs["libplait"] = hashes_.of(library_file());
+    inputs["libplait"] = hashes_.of(own_library());
     const Pipeline pipeline = load_pipeline(request_for(*suite_, recording, system));
     Outline outline = pipeline.outline();
+    // Opening a compressed recording can take minutes, so the pipelines that name no source share one look at it.
+    const bool has_source = std::ranges::count(outline.nodes, Role::kSource, &Outline::Entry::role) > 0;
+    if (!has_source && !usual) usual = open(pipeline, recording);
+    const Opened opened = has_source ? open(pipeline, recording) : usual.value();
+    inputs.insert(opened.inputs.begin(), opened.inputs.end());
     try {
-      const auto source = pipeline.open_source(recording.path);
-      inputs["plugin " + source->identity().plugin] = hashes_.of(load_plugin(source->identity().plugin).file);
-      if (!rig) rig = source->rig();
-      if (rig) outline = pipeline.outline(&*rig);
+      if (opened.rig) outline = pipeline.outline(&*opened.rig);
     } catch (const InputError& error) {
-      inputs["fault"] = hash_of_text(error.what());  // The run will refuse it too, and mark its cell.
+      inputs["fault"] = hash_of_text(error.what());
     }
-    inputs["pipeline"] = hash_of_text(outline.yaml);
-    for (const auto& node : outline.nodes) inputs["plugin " + node.plugin] = hashes_.of(node.plugin_file);
+    add_pipeline(outline, inputs);
     return inputs;
+  }
+
+  void add_rig(const Rig& rig, Inputs& inputs) {
+    inputs["rig"] = hash_of_text(rig_to_yaml(rig));
+    for (const Sensor& sensor : rig.sensors) {
+      if (!sensor.mask_file.empty()) inputs["mask " + sensor.name] = hashes_.of(sensor.mask_file);
+    }
+  }
+
+  void add_plugin(const Plugin& plugin, Inputs& inputs) {
+    inputs["plugin " + plugin.name] = hashes_.of(plugin.file);
+    for (const fs::path& library : libraries_of(plugin.file))
+      inputs["library " + library.filename().string()] = hashes_.of(library);
+  }
+
+  /// With its plugins, and the files that its parameters name.
+  void add_pipeline(const Outline& outline, Inputs& inputs) {
+    inputs["pipeline"] = hash_of_text(outline.yaml);
+    for (const Outline::Entry& node : outline.nodes) {
+      const Plugin& plugin = load_plugin(node.plugin);
+      add_plugin(plugin, inputs);
+      const DeclaredNode made(plugin, node.name);
+      for (const Parameter& parameter : made.declaration.parameters()) {
+        if (!parameter.is_path) continue;
+        const Yaml resolved = Yaml::parse(outline.yaml, "the resolved pipeline");
+        const std::string& file = resolved.at("nodes").at(node.name).at(parameter.name).text();
+        if (!file.empty()) inputs[fmt::format("file {}.{}", node.name, parameter.name)] = hashes_.of(file);
+      }
+    }
   }
 
   void complete(Cell& cell) {
