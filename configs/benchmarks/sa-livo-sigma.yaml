@@ -4,6 +4,6 @@ description: >-
 scenes: [room, corridor, pipe, open_ground]
 pipelines: sa-livo
 sweep:
-  fusion.sigma_min: [0.1, 0.3, 1, 3, 10, 30, 100]
+  fusion.sigma_min: [0.1, 1, 10, 100, 300, 1000, 3000]
 repeats: 3
 timing: false

@@ -48,11 +48,25 @@ void mark_least(std::vector<Table::Cell>& row, const std::vector<double>& values
   trials::mark_best(cells, values);
 }
 
-/// A lone sweep's columns need only their values.
-std::string heading_of(const System& system, const Suite& suite) {
-  const bool lone =
-      std::ranges::all_of(suite.systems, [&](const System& other) { return other.family == system.family; });
-  return lone && !system.swept.empty() ? system.name.substr(system.family.size() + 1) : system.name;
+/// The key of a suite that sweeps one key of one pipeline, or else nothing.
+std::string lone_key(const Suite& suite) {
+  const System& first = suite.systems.front();
+  const auto akin = [&](const System& other) {
+    return other.family == first.family && other.swept.size() == 1 && other.swept.contains(first.swept.begin()->first);
+  };
+  return first.swept.size() == 1 && std::ranges::all_of(suite.systems, akin) ? first.swept.begin()->first : "";
+}
+
+/// A lone sweep's columns need only their values, and a table of one pipeline does not repeat its name.
+void add_headings(const Suite& suite, Table& table) {
+  const std::string key = lone_key(suite);
+  const auto& family = suite.systems.front().family;
+  const bool one_family = std::ranges::count(suite.systems, family, &System::family) == std::ssize(suite.systems);
+  if (!key.empty()) table.title += fmt::format(", of {} by {}", family, key);
+  for (const System& system : suite.systems) {
+    const std::size_t skipped = one_family && !system.swept.empty() ? family.size() + 1 : 0;
+    table.header.push_back(key.empty() ? system.name.substr(skipped) : system.swept.at(key));
+  }
 }
 
 }  // namespace
@@ -109,7 +123,7 @@ Table Matrix::table_of(const std::string& figure, const std::string& title) cons
   const bool least_is_best = figure != trials::kScore;
   const double sign = least_is_best ? 1 : -1;
   Table table{title, {"Recording"}};
-  for (const System& system : suite_->systems) table.header.push_back(heading_of(system, *suite_));
+  add_headings(*suite_, table);
   std::vector<ColumnMean> means(suite_->systems.size(), ColumnMean(least_is_best));
   std::set<std::string> notes;
   for (const Recording& recording : suite_->recordings) {
@@ -126,7 +140,8 @@ Table Matrix::table_of(const std::string& figure, const std::string& title) cons
     mark_least(row, values);
     if (!recording.in_means) notes.insert(recording.name + " is not in the means.");
   }
-  if (suite_->recordings.size() > 1) {
+  table.has_foot = suite_->recordings.size() > 1;
+  if (table.has_foot) {
     auto& row = table.rows.emplace_back(1, Table::Cell{least_is_best ? "Geometric mean" : "Mean"});
     std::vector<double> values;
     for (const ColumnMean& mean : means) {

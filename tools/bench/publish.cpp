@@ -92,7 +92,7 @@ std::string publish(const Suite& suite, const std::vector<Cell>& cells, const st
   const std::string facts = facts_of(cells);
   std::string text;
   std::string markdown;
-  std::string latex = "% These tables need \\usepackage{booktabs}.\n";
+  std::string latex = "% These tables need \\usepackage{booktabs,graphicx}.\n";
   for (const report::Table& table : tables) {
     text += to_text(table) + "\n";
     markdown += to_markdown(table) + "\n";

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 #include <span>
+#include <sstream>
 
 namespace plait::report {
 namespace {
@@ -50,27 +51,30 @@ std::string markdown_text(std::string_view text) {
   return result;
 }
 
+using Spellings = std::vector<std::pair<std::string, std::string>>;
+
+/// What LaTeX takes for commands, and what it cannot read in text without more packages.
+Spellings latex_spellings() {
+  Spellings spellings = {{"\\", "\\textbackslash{}"},
+                         {"~", "\\textasciitilde{}"},
+                         {"^", "\\textasciicircum{}"},
+                         {"†", "$^\\dagger$"},
+                         {"\n", " "},
+                         {"–", "--"}};
+  for (const char c : std::string_view("{}&%$#_")) spellings.emplace_back(std::string{c}, std::string{'\\', c});
+  for (const char c : std::string_view("[*")) spellings.emplace_back(std::string{c}, std::string{'{', c, '}'});
+  for (const char c : std::string_view("<>|")) spellings.emplace_back(std::string{c}, std::string{'$', c, '$'});
+  std::istringstream symbols(
+      "± pm × times ≤ leq ≥ geq ≈ approx ∞ infty α alpha β beta γ gamma δ delta ε varepsilon ζ zeta η eta θ theta "
+      "ι iota κ kappa λ lambda μ mu ν nu ξ xi π pi ρ rho σ sigma τ tau υ upsilon φ varphi χ chi ψ psi ω omega "
+      "Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma Φ Phi Ψ Psi Ω Omega");
+  for (std::string symbol, name; symbols >> symbol >> name;)
+    spellings.emplace_back(symbol, fmt::format("$\\{}$", name));
+  return spellings;
+}
+
 std::string latex_text(std::string_view text) {
-  static const std::vector<std::pair<std::string_view, std::string_view>> kSpellings = {{"\\", "\\textbackslash{}"},
-                                                                                        {"{", "\\{"},
-                                                                                        {"}", "\\}"},
-                                                                                        {"&", "\\&"},
-                                                                                        {"%", "\\%"},
-                                                                                        {"$", "\\$"},
-                                                                                        {"#", "\\#"},
-                                                                                        {"_", "\\_"},
-                                                                                        {"[", "{[}"},
-                                                                                        {"*", "{*}"},
-                                                                                        {"~", "\\textasciitilde{}"},
-                                                                                        {"^", "\\textasciicircum{}"},
-                                                                                        {"<", "$<$"},
-                                                                                        {">", "$>$"},
-                                                                                        {"|", "$|$"},
-                                                                                        {"\n", " "},
-                                                                                        {"±", "$\\pm$"},
-                                                                                        {"†", "$^\\dagger$"},
-                                                                                        {"×", "$\\times$"},
-                                                                                        {"–", "--"}};
+  static const Spellings kSpellings = latex_spellings();
   std::string result;
   while (!text.empty()) {
     const auto special =
@@ -106,14 +110,26 @@ std::string to_latex(const Table& table) {
   const auto write = [](const auto& cell) {
     return cell.best ? "\\textbf{" + latex_text(cell.text) + "}" : latex_text(cell.text);
   };
-  const auto lines = aligned(grid_of(table, write), " & ");
+  auto lines = aligned(grid_of(table, write), " & ");
+  if (table.has_foot) lines.back().insert(0, "\\midrule\n");
   std::string caption = table.title + ".";
   for (const auto& note : table.notes) caption += " " + note;
-  return fmt::format(
-      "\\begin{{table}}\n\\centering\n\\caption{{{}}}\n\\begin{{tabular}}{{l{}}}\n\\toprule\n{} \\\\\n\\midrule\n"
-      "{} \\\\\n\\bottomrule\n\\end{{tabular}}\n\\end{{table}}\n",
-      latex_text(caption), std::string(table.header.size() - 1, 'r'), lines.front(),
-      fmt::join(std::span(lines).subspan(1), " \\\\\n"));
+  // It is shrunk only if it is wider than the page's column.
+  return fmt::format(R"(\begin{{table}}
+\centering
+\caption{{{}}}
+\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{%
+\begin{{tabular}}{{l{}}}
+\toprule
+{} \\
+\midrule
+{} \\
+\bottomrule
+\end{{tabular}}}}
+\end{{table}}
+)",
+                     latex_text(caption), std::string(table.header.size() - 1, 'r'), lines.front(),
+                     fmt::join(std::span(lines).subspan(1), " \\\\\n"));
 }
 
 std::string figure(double value) {

@@ -18,11 +18,12 @@ struct Table {
   std::vector<std::string> header;
   std::vector<std::vector<Cell>> rows = {};
   std::vector<std::string> notes = {};
+  bool has_foot = false;  ///< Whether the last row sums up the others.
 };
 
 std::string to_text(const Table& table);
 std::string to_markdown(const Table& table);
-/// A `table` environment that needs the booktabs package.
+/// A `table` environment that needs the booktabs and graphicx packages.
 std::string to_latex(const Table& table);
 
 /// Three significant digits with no exponent, or a dash for NaN.

@@ -16,10 +16,13 @@ namespace plait::bench {
 namespace {
 
 namespace fs = std::filesystem;
+using testing::Contains;
 using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Key;
+using testing::StartsWith;
 using testing::ThrowsMessage;
 
 /// A straight walk whose every other pose lies `zigzag` metres to one side, and the rest to the other.
@@ -76,6 +79,7 @@ published: {name: paper, source: its table 1, errors: {a: 0.5, b: failed}}
   EXPECT_THAT(written("results.csv"), HasSubstr("a,'=ready,0,ok,0.0199"));
   EXPECT_THAT(written("results.csv"), HasSubstr("signal 11"));
   EXPECT_THAT(written("results.tex"), HasSubstr("$\\times$ time-out"));
+  EXPECT_THAT(written("results.tex"), HasSubstr("\\midrule\nGeometric mean"));
   EXPECT_THAT(written("results.md"), HasSubstr("its table 1"));
   EXPECT_THAT(written("results.json"), HasSubstr(" cores, "));
 }
@@ -121,7 +125,7 @@ TEST_F(Bench, RerunsACellWhoseSettingsOrPluginChanged) {
   fs::copy(build / "bin/plait", scratch / "bin");
   fs::create_directory_symlink(build / "share", scratch / "share");
   for (const auto& file : fs::directory_iterator(build / "lib")) {
-    if (file.path().filename().string().starts_with("libplait.so")) fs::copy(file, scratch / "lib");
+    if (file.path().filename().string().starts_with("libplait")) fs::copy(file, scratch / "lib");
   }
   fs::copy(build / "lib/plait", scratch / "lib/plait");
   const auto bench = [&](const char* values) {
@@ -130,12 +134,29 @@ TEST_F(Bench, RerunsACellWhoseSettingsOrPluginChanged) {
                         scratch / "log"});
     return testkit::read_file(scratch / "log");
   };
-  EXPECT_THAT(bench("1"), ContainsRegex("1 of 1 runs to do.*room +0\\.0"));
+  EXPECT_THAT(bench("1"), ContainsRegex("1 of 1 runs to do.*by fusion.sigma_min\nRecording +1\nroom +0\\.0"));
   EXPECT_TRUE(exists(scratch / "out/runs/room/sa-livo_fusion.sigma_min_1/0/report.html"));
   std::ofstream(scratch / "lib/plait/photometric.so", std::ios::app) << "unused";
   EXPECT_THAT(bench("1, 2"), HasSubstr("1 of 2 runs to do"));
   std::ofstream(scratch / "lib/plait/saif.so", std::ios::app) << "used";
   EXPECT_THAT(bench("1, 2"), HasSubstr("2 of 2 runs to do"));
+  std::ofstream(scratch / "lib/libplait_testkit.so", std::ios::app) << "the simulator links this";
+  EXPECT_THAT(bench("1"), HasSubstr("1 of 1 runs to do"));
+}
+
+TEST_F(Bench, DependsOnTheFilesThatParametersNameAndOnNoSystemLibrary) {
+  scratch.write("ours.yaml", "extends: spatiotemporal\nnodes: {brightness: {calibration: lens.yaml}}");
+  const Suite suite = load_suite(scratch.write("suite.yaml", "scenes: room\npipelines: [ours.yaml, lio]"), {});
+  const auto planned = [&](const char* lens) {
+    scratch.write("lens.yaml", lens);
+    return plan(suite, scratch.path(), trials::own_program(), false);
+  };
+  const std::vector<Cell> before = planned("vignette: [0, 0]");
+  const std::vector<Cell> after = planned("vignette: [-0.1, 0]");
+  EXPECT_NE(before[0].job.inputs, after[0].job.inputs);
+  EXPECT_EQ(before[1].job.inputs, after[1].job.inputs);
+  EXPECT_THAT(after[0].job.inputs, Contains(Key(StartsWith("library "))).Times(1)) << "the simulator's alone";
+  EXPECT_THAT(after[0].job.inputs, Contains(Key("rig"))) << "the recording's own";
 }
 
 TEST_F(Bench, ComparesWithABaseline) {

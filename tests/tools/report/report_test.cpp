@@ -54,6 +54,7 @@ TEST(Table, KeepsTextAsTextInEveryForm) {
   EXPECT_THAT(to_markdown(table), HasSubstr(R"(x\|y)"));
   EXPECT_THAT(to_latex(table), HasSubstr(R"({[}a]\&\textbackslash{}b & \textbf{1 $\pm$ 2$^\dagger$} \\)"));
   EXPECT_THAT(to_latex(table), HasSubstr(R"(\caption{50\% of a\_b.})"));
+  EXPECT_THAT(to_latex({"σ≤1 <#", {""}}), HasSubstr(R"(\caption{$\sigma$$\leq$1 $<$\#.})"));
   EXPECT_THAT((std::array{figure(0.0012345), figure(-12.345), figure(5414.2), figure(NAN)}),
               ElementsAre("0.00123", "-12.3", "5414", "–"));
 }
