@@ -31,6 +31,7 @@ int run_recording(const std::vector<std::string>& arguments) {
       .option("duration", "SECONDS", &request.duration, "stop after this much")
       .option("dropout", "FRACTION", &request.dropout, "drop this share of the LiDAR's points at random")
       .option("seed", "N", &request.seed, "which points --dropout drops")
+      .option("progress", "FILE", &request.progress_file, "keep the share that is done, from 0 to 1, in this file")
       .flag("map", &map, "also write the point cloud map.ply")
       .flag("no-rig-check", &request.skip_rig_check, "run even if the data contradict the rig")
       .flag("report", &with_report, "also write report.html")

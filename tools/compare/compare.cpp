@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 
 #include "plait/error.hpp"
 #include "plait/output.hpp"
@@ -80,8 +81,7 @@ class Contest {
     run::ProgressBar bar(request_->run.label);
     for (int repeat = 0; repeat < request_->repeats; ++repeat) {
       for (std::size_t i = 0; i < entries_.size(); ++i) {
-        bar.show(static_cast<double>(rows_.size()) / static_cast<double>(entries_.size()) / request_->repeats);
-        const trials::Result result = run_one(entries_[i], repeat);
+        const trials::Result result = run_one(entries_[i], repeat, bar);
         if (run::Interrupt::requested()) throw std::runtime_error("interrupted");
         contenders_[i].repeats.results.push_back(result);
         rows_.push_back({request_->run.recording.filename(), entries_[i].name, repeat, result});
@@ -107,11 +107,22 @@ class Contest {
   }
 
  private:
-  trials::Result run_one(const Entry& entry, int repeat) {
+  /// `share` is of the present run.
+  void show(run::ProgressBar& bar, double share) const {
+    bar.show((static_cast<double>(rows_.size()) + share) / static_cast<double>(entries_.size()) / request_->repeats);
+  }
+
+  trials::Result run_one(const Entry& entry, int repeat, run::ProgressBar& bar) {
     run::Request request = trials::perturbed(entry.request, repeat);
     request.out = entry.folder(repeat);
-    const auto trial = trials::trial_of(request, request_->program.empty() ? trials::own_program() : request_->program);
+    if (bar.visible()) request.progress_file = request.out.string() + ".progress";
+    auto trial = trials::trial_of(request, request_->program.empty() ? trials::own_program() : request_->program);
+    trial.process.meanwhile = [&] {
+      if (double share = 0; std::ifstream(request.progress_file) >> share) show(bar, share);
+    };
+    show(bar, 0);
     trials::Result result = trials::attempt(trial);
+    if (bar.visible()) std::filesystem::remove(request.progress_file);
     auto truth = trials::score(result, trial, request, truth_, request_->protocol);
     if (repeat > 0) return result;
 

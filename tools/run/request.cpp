@@ -28,6 +28,7 @@ std::vector<std::string> to_arguments(const Request& request) {
   if (request.seed != 0) add("seed", request.seed);
   if (request.force) arguments.emplace_back("--force");
   if (request.skip_rig_check) arguments.emplace_back("--no-rig-check");
+  if (!request.progress_file.empty()) add("progress", request.progress_file.string());
   add("out", request.out.string());
   return arguments;
 }

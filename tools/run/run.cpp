@@ -94,7 +94,7 @@ class FirstFailure {
 };
 
 void feed(Source& source, rig_check::Watch& watch, Odometry& odometry, const Request& request) {
-  ProgressBar bar(request.label);
+  ProgressBar bar(request.label, request.progress_file);
   Reader reader(source, watch, request, thread_limit() > 1);
   while (!Interrupt::requested()) {
     std::optional<Message> message = reader.next();

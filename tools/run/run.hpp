@@ -26,7 +26,8 @@ struct Request {
   std::filesystem::path out;
   bool force = false;
   bool skip_rig_check = false;
-  std::string label;  ///< The progress bar's. With none, or with no terminal, there is no bar.
+  std::string label;                    ///< The progress bar's. With none, or with no terminal, there is no bar.
+  std::filesystem::path progress_file;  ///< If named, it holds the share that is done.
 };
 
 /// The main figures of summary.json. Processor time and peak memory are the whole process's, so runs that are to be

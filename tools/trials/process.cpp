@@ -80,6 +80,7 @@ Ending run_to_end(const Process& process) {
   Ending ending;
   while (ending.kind == Ending::kExited && !ends_within(pid, 200ms)) {
     ending.peak_rss_mb = std::max(ending.peak_rss_mb, resident_mb(pid));
+    if (process.meanwhile) process.meanwhile();
     if (elapsed() > process.seconds) ending.kind = Ending::kTimeOut;
     if (ending.peak_rss_mb > process.memory_mb) ending.kind = Ending::kOutOfMemory;
     if (process.interruptible && run::Interrupt::requested()) ending.kind = Ending::kInterrupted;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ struct Process {
   double seconds = std::numeric_limits<double>::infinity();
   double memory_mb = std::numeric_limits<double>::infinity();  ///< Resident, of the program and all that it starts.
   bool interruptible = true;
+  std::function<void()> meanwhile = {};  ///< Called five times a second while it runs.
 };
 
 struct Ending {

@@ -97,7 +97,8 @@ TEST(Compare, RunsEachPipelineAsRunWould) {
   EXPECT_TRUE(exists(scratch / "out/report.html"));
 
   run_plait({"run", scene, "--duration=1.5", "--pipeline=sequential", "--set=camera.enabled=false", "--out",
-             scratch / "alone"});
+             scratch / "alone", "--progress", scratch / "share"});
+  EXPECT_THAT(std::stod(testkit::read_file(scratch / "share")), testing::AllOf(testing::Ge(0), testing::Le(1)));
   const auto trajectory = [&](const char* folder) { return testkit::read_file(scratch / folder / "trajectory.tum"); };
   EXPECT_EQ(trajectory("out/runs/sequential/0"), trajectory("alone"));
   EXPECT_NE(trajectory("out/runs/sequential/1"), trajectory("alone"));
