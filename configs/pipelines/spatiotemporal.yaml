@@ -14,7 +14,7 @@ nodes:
     fitted_noise: true
     variance_floor: 2.5e-5
     robust_scale: 2
-    max_points: 12000  # With more, it trusts its first millimetres of motion enough to throw the offset.
+    max_points: 12000
   camera:
     plugin: photometric
     for_each: camera
@@ -28,7 +28,10 @@ nodes:
     max_points: 2000
     max_observations: 160
     max_view_angle: 1.3
-    grey_noise: 8  # A camera that outweighs a healthy LiDAR pins the offsets where its references were taken.
+    needs_plane: true
+    onto_plane: true
+    grey_noise: 2
+    range_noise: 0.005
     bearing_noise: 0.001
   fusion: {plugin: sequential_esikf, noise_margin: 5, inputs: {measurements: [lidar, camera], ungated: [constraints]}}
 

@@ -16,8 +16,7 @@ double position_variance(const Mat6& covariance) { return covariance.diagonal().
 
 const Mat6& Drift::advance(const Vec3& position, const Mat6& local) {
   const Vec3 step = position - last_position_;
-  Mat6 F = Mat6::Identity();
-  F.bottomLeftCorner<3, 3>() = -hat(step);
+  const Mat6 F = lever_jacobian(step);
   const Mat6 half = F.lazyProduct(covariance_);
   covariance_ = half.lazyProduct(F.transpose());
 

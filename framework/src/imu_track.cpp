@@ -72,18 +72,16 @@ Navigation ImuTrack::advance(const Navigation& start, const Increment& increment
   end.velocity += dt * start.gravity + dv;
   if (jacobian == nullptr) return end;
 
-  const auto block = [&](BlockId row, BlockId column) {
-    return jacobian->block<3, 3>(3 * static_cast<Eigen::Index>(row), 3 * static_cast<Eigen::Index>(column));
-  };
-  jacobian->setIdentity();
-  block(kRotation, kGyroBias) = -R * left_jacobian_so3(untwist) * increment.rotation_integral;
-  block(kPosition, kRotation) = -hat(dp);
-  block(kPosition, kVelocity) = dt * Mat3::Identity();
-  block(kPosition, kAccelBias) = -R * increment.rotation_double_integral;
-  block(kPosition, kGravity) = 0.5 * dt * dt * Mat3::Identity();
-  block(kVelocity, kRotation) = -hat(dv);
-  block(kVelocity, kAccelBias) = -R * increment.rotation_integral;
-  block(kVelocity, kGravity) = dt * Mat3::Identity();
+  NavigationMatrix& F = *jacobian;
+  F.setIdentity();
+  block_of(F, kRotation, kGyroBias) = -R * left_jacobian_so3(untwist) * increment.rotation_integral;
+  block_of(F, kPosition, kRotation) = -hat(dp);
+  block_of(F, kPosition, kVelocity) = dt * Mat3::Identity();
+  block_of(F, kPosition, kAccelBias) = -R * increment.rotation_double_integral;
+  block_of(F, kPosition, kGravity) = 0.5 * dt * dt * Mat3::Identity();
+  block_of(F, kVelocity, kRotation) = -hat(dv);
+  block_of(F, kVelocity, kAccelBias) = -R * increment.rotation_integral;
+  block_of(F, kVelocity, kGravity) = dt * Mat3::Identity();
   return end;
 }
 

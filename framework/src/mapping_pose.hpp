@@ -7,14 +7,20 @@
 
 namespace plait {
 
-/// The pose that puts a frame's returns into the map: the first LiDAR's that has any, in the middle of the frame.
-inline std::optional<Variable> mapping_pose(const Estimate& estimate) {
-  const Frame& frame = estimate.frame();
+/// The LiDAR that ties this frame to the map: the first that has any returns. Null if none has.
+inline const Sensor* mapping_lidar(const Estimate& estimate) {
   for (const Sensor& sensor : estimate.rig().sensors) {
-    if (sensor.type != kLidar || frame.of(sensor).scans.empty()) continue;
-    return estimate.pose(sensor, std::midpoint(frame.begin, frame.end) + from_seconds(sensor.time_offset)).variable;
+    if (sensor.type == kLidar && !estimate.frame().of(sensor).scans.empty()) return &sensor;
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+/// Its pose in the middle of the frame.
+inline std::optional<Variable> mapping_pose(const Estimate& estimate) {
+  const Sensor* lidar = mapping_lidar(estimate);
+  if (lidar == nullptr) return std::nullopt;
+  const Frame& frame = estimate.frame();
+  return estimate.pose(*lidar, std::midpoint(frame.begin, frame.end) + from_seconds(lidar->time_offset)).variable;
 }
 
 /// The errors of the IMU's pose that would cause these errors of a sensor's pose, column by column.

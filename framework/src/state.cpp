@@ -46,6 +46,15 @@ const StateLayout::Calibration& StateLayout::calibration(int sensor) const {
   return index < calibrations_.size() ? calibrations_[index] : kNone;
 }
 
+std::vector<BlockId> StateLayout::calibration_blocks() const {
+  std::vector<BlockId> blocks;
+  for (const Calibration& one : calibrations_) {
+    blocks.insert(blocks.end(), one.time_offset.begin(), one.time_offset.end());
+    blocks.insert(blocks.end(), one.mounting.begin(), one.mounting.end());
+  }
+  return blocks;
+}
+
 State::State(std::shared_ptr<const StateLayout> layout)
     : layout_(std::move(layout)), extra_(layout_->size() - kNavigationSize) {
   for (const BlockId id : layout_->extra_blocks()) block(id) = layout_->spec(id).prior;
@@ -128,6 +137,14 @@ Variable Belief::variable(BlockId id) const {
   MatX jacobian = MatX::Zero(layout.size(id), layout.size());
   jacobian.middleCols(layout.offset(id), layout.size(id)).setIdentity();
   return {std::move(jacobian)};
+}
+
+MatX Belief::slope(const Variable& of, const Variable& on) const {
+  const MatX half = on.jacobian * covariance_;
+  MatX spread = half * on.jacobian.transpose();
+  // What is certain never moves, and gets a slope of zero.
+  spread.diagonal() = (1 + 1e-12) * spread.diagonal().array() + 1e-30;
+  return solve_positive(spread, half * of.jacobian.transpose()).transpose();
 }
 
 void Belief::reset(const Navigation& navigation, const NavigationMatrix& covariance) {

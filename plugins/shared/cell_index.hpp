@@ -1,19 +1,12 @@
 #pragma once
 
-#include <Eigen/Core>
-
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-namespace plait {
+#include "plugins/shared/cell_key.hpp"
 
-/// The cell of a grid that holds a point, given in units of the cell's edge.
-inline Eigen::Vector3i cell_of(const Eigen::Vector3f& point) {
-  // std::floor is a library call on baseline x86-64.
-  const auto down = [](float x) { return static_cast<int>(x) - (x < static_cast<float>(static_cast<int>(x)) ? 1 : 0); };
-  return {down(point.x()), down(point.y()), down(point.z())};
-}
+namespace plait {
 
 /// Numbers the cells of a grid in the order that they are first met, so that their contents can lie in a plain vector.
 /// Cells that are 2²¹ apart along an axis count as one.
@@ -49,13 +42,8 @@ class CellIndex {
     std::size_t number = 0;
   };
 
-  static std::uint64_t key_of(const Eigen::Vector3i& cell) {
-    const auto bits = [](int i) { return static_cast<std::uint64_t>(i) & 0x1FFFFFU; };
-    return bits(cell.x()) | bits(cell.y()) << 21U | bits(cell.z()) << 42U;
-  }
-
   std::size_t place_of(std::uint64_t key) const {
-    std::size_t place = key * 0x9E3779B97F4A7C15U >> (64 - bits_);
+    std::size_t place = CellHash{bits_}(key);
     while (slots_[place].key != key && slots_[place].key != kEmpty) place = (place + 1) & (slots_.size() - 1);
     return place;
   }
@@ -69,7 +57,7 @@ class CellIndex {
   }
 
   std::vector<Slot> slots_;
-  unsigned bits_ = 4;
+  int bits_ = 4;
   std::size_t size_ = 0;
 };
 

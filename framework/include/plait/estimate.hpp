@@ -18,14 +18,17 @@ struct UncertainPose {
 /// T_a_b from T_world_a and T_world_b.
 UncertainPose relative(const UncertainPose& world_a, const UncertainPose& world_b);
 
-/// T_world_sensor at one stamp. It can be kept for later frames: see Estimate::revisit().
+/// T_world_sensor at one stamp.
 struct SensorPose : UncertainPose {
-  int sensor = 0;
   Vec6 rate = Vec6::Zero();  ///< d(pose)/dt: the angular and linear velocity along the world's axes.
-  double time_offset = 0;    ///< The calibration that it was taken under.
-  Pose T_imu_sensor;
-  double mapper_time_offset = 0;  ///< The same for the first LiDAR, whose map holds the trajectory in place.
-  Pose T_imu_mapper;
+};
+
+/// A pose for use in later frames, such as a reference image's. It was found under the time offsets and mountings of
+/// its day, so it keeps how it depends on them.
+struct KeptPose {
+  Pose pose;
+  VecX calibration;  ///< The values of all calibration blocks.
+  MatX slope;        ///< d(pose)/d(calibration), with the LiDAR's pose held where the map put it.
 };
 
 /// A sensor's angular, then linear, velocity along its own axes.
@@ -55,9 +58,10 @@ class Estimate {
   /// The same pose, without the cost of its Jacobian.
   Pose place(const Sensor& sensor, Stamp stamp) const;
   SensorTwist twist(const Sensor& sensor, Stamp stamp) const;
-  /// A pose from an earlier frame, corrected for what has been learnt since about its sensor's offset and mounting
-  /// against the first LiDAR's.
-  UncertainPose revisit(const SensorPose& kept) const;
+  /// A pose for later frames. Call it on a posterior.
+  KeptPose keep(const Sensor& sensor, Stamp stamp) const;
+  /// A pose from an earlier frame, corrected for what has been learnt since about offsets and mountings.
+  UncertainPose revisit(const KeptPose& kept) const;
 
   double time_offset(const Sensor& sensor) const { return state().time_offset(sensor); }
   Pose mounting(const Sensor& sensor) const { return state().mounting(sensor); }
@@ -70,7 +74,6 @@ class Estimate {
   friend class Prior;
 
   Increment increment_to(const Sensor& sensor, Stamp stamp) const;
-  void add_calibration(const Sensor& sensor, const Mat3& R_world_imu, const Vec6& rate, Variable& pose) const;
 
   const Rig* rig_;
   const Frame* frame_;

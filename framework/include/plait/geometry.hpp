@@ -45,6 +45,13 @@ Vec6 boxminus(const Pose& a, const Pose& b);
 /// From `a` at fraction 0 to `b` at 1, turning at a steady rate and moving in a straight line.
 Pose interpolate(const Pose& a, const Pose& b, double fraction);
 
+/// How a pose's ⊞ error shows at a point that is fixed to it, `lever` away along the world's axes.
+inline Mat6 lever_jacobian(const Vec3& lever) {
+  Mat6 jacobian = Mat6::Identity();
+  jacobian.bottomLeftCorner<3, 3>() = -hat(lever);
+  return jacobian;
+}
+
 struct StampedPose {
   Stamp stamp = 0;
   Pose pose;

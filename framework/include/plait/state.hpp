@@ -27,6 +27,10 @@ inline constexpr BlockId kRotation{0}, kPosition{1}, kVelocity{2}, kGyroBias{3},
 inline constexpr int kNavigationSize = 18;
 using NavigationMatrix = Eigen::Matrix<double, kNavigationSize, kNavigationSize>;
 
+inline auto block_of(NavigationMatrix& matrix, BlockId row, BlockId column) {
+  return matrix.block<3, 3>(3 * static_cast<Eigen::Index>(row), 3 * static_cast<Eigen::Index>(column));
+}
+
 /// A vector that a node adds to the state.
 struct BlockSpec {
   std::string name;  ///< Within its node. frames.csv shows `node.name` and `node.name_sigma`.
@@ -55,6 +59,8 @@ class StateLayout {
   };
   Calibration& calibration(int sensor);
   const Calibration& calibration(int sensor) const;
+  /// Those of all sensors.
+  std::vector<BlockId> calibration_blocks() const;
 
  private:
   std::vector<BlockSpec> specs_;
@@ -113,6 +119,8 @@ class Belief {
   const MatX& covariance() const { return covariance_; }
   MatX covariance(const Variable& variable) const;
   Variable variable(BlockId id) const;
+  /// The regression of one variable on another: how far the best guess of the first moves with the second.
+  MatX slope(const Variable& of, const Variable& on) const;
 
   /// Forgets the navigation state and its correlations.
   void reset(const Navigation& navigation, const NavigationMatrix& covariance);

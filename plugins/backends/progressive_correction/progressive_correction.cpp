@@ -48,8 +48,7 @@ class ProgressiveCorrection final : public Backend {
   void add_drift(const Keyframe& keyframe) {
     const Vec3 position = T_goal_odom_ * keyframe.odometry.pose.p;
     if (drift_) {
-      Mat6 F = Mat6::Identity();
-      F.bottomLeftCorner<3, 3>() = -hat(position - drift_at_);
+      const Mat6 F = lever_jacobian(position - drift_at_);
       drift_ = F * *drift_ * F.transpose() + keyframe_chain::rotated(T_goal_odom_.R, keyframe.drift);
     } else {
       drift_ = Mat6::Zero();

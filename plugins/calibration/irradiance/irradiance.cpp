@@ -66,8 +66,8 @@ class Irradiance final : public Calibration, public Brightness {
   /// so that it follows when θ is refined, and an early error in θ does not stay in every later exposure.
   VecX memo(const Estimate& posterior) const override {
     const Unknowns own = blocks(posterior);
-    const MatX P = posterior.covariance(own.variable);
-    const VecX slope = solve_positive(P.bottomRightCorner(kTheta, kTheta), P.bottomLeftCorner(kTheta, 1));
+    const Variable theta = stack({posterior.variable(vignette_), posterior.variable(response_)});
+    const VecX slope = posterior.belief().slope(posterior.variable(exposure_), theta).transpose();
     VecX line(1 + kTheta);
     line << own.value[0] - slope.dot(own.value.tail(kTheta)), slope;
     return line;

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "plugins/maps/common/cell_key.hpp"
 #include "plugins/maps/common/moments.hpp"
+#include "plugins/shared/cell_key.hpp"
 
 namespace plait::voxels {
 
@@ -41,7 +41,7 @@ class VoxelGrid {
   std::size_t size() const { return voxels_.size(); }
   Voxel& operator[](std::uint32_t place) { return voxels_[place]; }
 
-  Eigen::Vector3i cell_of(const Vec3& point) const { return floor_of(point * per_metre_); }
+  Eigen::Vector3i cell_of(const Vec3& point) const { return plait::cell_of(point * per_metre_); }
   Vec3 centre_of(const Voxel& voxel) const { return (voxel.cell.cast<double>().array() + 0.5) * edge_; }
   Eigen::Vector3f offset_of(const Eigen::Vector3i& step) const {
     return step.cast<float>() * static_cast<float>(edge_);

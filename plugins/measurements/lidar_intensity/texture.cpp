@@ -13,12 +13,12 @@ constexpr std::uint32_t kLifetime = 64;  ///< Frames.
 Texture::Place Texture::place_of(const Spot& spot) const {
   const Vec3& p = spot.position;
   const Vec3 cells = Vec3(p[(spot.axis + 1) % 3], p[(spot.axis + 2) % 3], p[spot.axis]) * per_metre_;
-  Eigen::Vector3i tile = voxels::floor_of(cells / kCells);
+  Eigen::Vector3i tile = cell_of(cells / kCells);
   const Vec2 within = (cells - kCells * tile.cast<double>()).head<2>().cwiseMax(0).cwiseMin(kCells - 1e-6);
   const Eigen::Vector2i node = within.cast<int>();
   const int first = node.y() * kNodes + node.x();
   tile.z() = 3 * tile.z() + spot.axis;
-  return {voxels::key_of(tile),
+  return {key_of(tile),
           {first, first + 1, first + kNodes, first + kNodes + 1},
           static_cast<float>(within.x() - node.x()),
           static_cast<float>(within.y() - node.y())};

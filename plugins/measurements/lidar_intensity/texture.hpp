@@ -5,7 +5,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "plugins/maps/common/cell_key.hpp"
+#include "plait/geometry.hpp"
+#include "plugins/shared/cell_key.hpp"
 
 namespace plait::lidar_intensity {
 
@@ -53,7 +54,7 @@ class Texture {
   Place place_of(const Spot& spot) const;
 
   double per_metre_;
-  std::unordered_map<std::uint64_t, Tile, voxels::CellHash> tiles_;
+  std::unordered_map<std::uint64_t, Tile, CellHash> tiles_;
   std::uint32_t frame_ = 0;
 };
 

@@ -27,7 +27,7 @@ bool is_mild(const Mat2& warp, double limit) {
 
 }  // namespace
 
-Keyframe::Keyframe(const Camera& camera, const Tuning& tuning, SensorPose pose, std::shared_ptr<const Image> image,
+Keyframe::Keyframe(const Camera& camera, const Tuning& tuning, KeptPose pose, std::shared_ptr<const Image> image,
                    std::span<const vision::Anchor> anchors)
     : camera_(&camera), tuning_(&tuning), pose_(std::move(pose)) {
   image_.reset(std::move(image));

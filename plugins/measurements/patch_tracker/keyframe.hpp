@@ -26,7 +26,7 @@ struct Tuning {
 /// current camera's pose relative to that one.
 class Keyframe {
  public:
-  Keyframe(const Camera& camera, const Tuning& tuning, SensorPose pose, std::shared_ptr<const Image> image,
+  Keyframe(const Camera& camera, const Tuning& tuning, KeptPose pose, std::shared_ptr<const Image> image,
            std::span<const vision::Anchor> anchors);
 
   /// Looks for each landmark in `image`. `search_widely` overrides the reach that the covariance suggests.
@@ -71,7 +71,7 @@ class Keyframe {
 
   const Camera* camera_;
   const Tuning* tuning_;
-  SensorPose pose_;
+  KeptPose pose_;
   Variable relative_pose_;  ///< At the last reproject().
   vision::Pyramid image_;
   std::vector<Landmark> landmarks_;

@@ -100,7 +100,7 @@ class PatchTracker final : public Measurement {
 
   void commit(const Estimate& posterior) override {
     if (!image_.image()) return;
-    SensorPose now = posterior.pose(*sensor_, image_.image()->stamp);
+    KeptPose now = posterior.keep(*sensor_, image_.image()->stamp);
     // Real calibrations and surfaces are worse than the noise model, by a factor that the errors themselves tell.
     if (trust_.settled) trust_.variance_factor *= std::pow(trust_.typical_error / trust_.variance_factor, 0.2);
     tally_ = {};
@@ -130,7 +130,7 @@ class PatchTracker final : public Measurement {
     return static_cast<int>(count);
   }
 
-  void add_keyframe(const Estimate& posterior, SensorPose pose) {
+  void add_keyframe(const Estimate& posterior, KeptPose pose) {
     if (std::ssize(keyframes_) >= max_keyframes_)
       keyframes_.erase(std::ranges::min_element(keyframes_, {}, &Keyframe::size));
     for (const Keyframe& keyframe : keyframes_) keyframe.occupy(*grid_);

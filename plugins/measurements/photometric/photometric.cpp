@@ -90,7 +90,7 @@ class Photometric final : public Measurement {
     for (std::size_t i = 0; i < comparisons_.size(); ++i) {
       for (const std::size_t used : comparisons_[i].used) ++window_[i].observations[used].uses;
     }
-    Reference newest{posterior.pose(*sensor_, image()->stamp), brightness_->memo(posterior), {}};
+    Reference newest{posterior.keep(*sensor_, image()->stamp), brightness_->memo(posterior), {}};
     newest.observations = observe(select_anchors(posterior, newest.pose.pose), newest.pose.pose, settings_, *cutter_);
     anchors_ = newest.observations.size();
     advance(window_, std::move(newest), settings_);

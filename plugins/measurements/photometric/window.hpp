@@ -45,7 +45,7 @@ struct Observation {
 
 /// What is kept of an earlier image.
 struct Reference {
-  SensorPose pose;
+  KeptPose pose;
   VecX brightness;  ///< The brightness model's memo.
   std::vector<Observation> observations;
 };

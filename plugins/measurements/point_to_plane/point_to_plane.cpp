@@ -19,6 +19,8 @@ constexpr int kPoorFramesUntilLost = 5;
 constexpr double kForgiveness = 0.25;
 /// At least this share of the points should find a plane: a pose that has run away finds few.
 constexpr double kFewestMatches = 0.1;
+/// A beam that meets a plane at less than this sees it edge on, rad.
+constexpr float kEdgeOn = 0.02F;
 
 /// SA-LIVO's LiDAR measurement (section V): distances of downsampled returns from the map's planes.
 class PointToPlane final : public Measurement, public ScanFit {
@@ -73,6 +75,7 @@ class PointToPlane final : public Measurement, public ScanFit {
     planes_.resize(leaves.size());
     std::ranges::transform(leaves, points_.begin(), [&](const Leaf& leaf) { return associated_ * leaf; });
     map_->find(points_, planes_);
+    if (noise_.fitted) drop_edge_on_planes();
     const Mat6 covariance = estimate.covariance(handles_.variable(estimate)).bottomRightCorner(6, 6);
     matches_.build({leaves, points_, planes_, associated_.last.p, covariance, handles_.count()}, noise_);
     return Association::kFinal;
@@ -138,6 +141,17 @@ class PointToPlane final : public Measurement, public ScanFit {
 
  private:
   bool has_scan() const { return !scan_.points.empty(); }
+
+  /// One ring of a spinning LiDAR that bends round a corner, or spreads along its beams, fits a very thin plane through
+  /// the sensor. Such planes are the scan pattern, not the scene. Weighed by their thickness, they hold the pose still.
+  void drop_edge_on_planes() {
+    const std::vector<Leaf>& leaves = filter_.leaves();
+    for (std::size_t i = 0; i < leaves.size(); ++i) {
+      if (planes_[i] == nullptr) continue;
+      const float along = planes_[i]->normal.dot(leaves[i].position);
+      if (along * along < kEdgeOn * kEdgeOn * leaves[i].position.squaredNorm()) planes_[i] = nullptr;
+    }
+  }
 
   /// Moves the leaf size by the share `pace` of the way to the one that would give the target number of leaves.
   void follow_scale(double pace) {

@@ -21,9 +21,7 @@ ScanHandles::Placement ScanHandles::place(const Estimate& estimate) const {
 Variable ScanHandles::variable(const Estimate& estimate) const {
   const auto variable_of = [&](const Handle& handle) {
     const SensorPose lidar = estimate.pose(*lidar_, handle.stamp);
-    Mat6 lever = Mat6::Identity();
-    lever.bottomLeftCorner<3, 3>() = -hat(lidar.pose.R * handle.T_lidar_handle.p);
-    return lever * lidar.variable;
+    return lever_jacobian(lidar.pose.R * handle.T_lidar_handle.p) * lidar.variable;
   };
   return rigid_ ? variable_of(last_) : stack({variable_of(first_), variable_of(last_)});
 }

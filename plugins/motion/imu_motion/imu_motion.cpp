@@ -8,22 +8,18 @@
 namespace plait::imu_motion {
 namespace {
 
-auto block(NavigationMatrix& matrix, BlockId row, BlockId column) {
-  return matrix.block<3, 3>(3 * static_cast<Eigen::Index>(row), 3 * static_cast<Eigen::Index>(column));
-}
-
 /// What white noise in the readings does to rotation, position and velocity in `t` seconds. `tilt` is the acceleration
 /// that a rotation error causes.
 NavigationMatrix reading_noise(const FrameNoise& noise, const Mat3& tilt, double t) {
   const Mat3 accel = noise.accel * Mat3::Identity();
   const Mat3 tilted = noise.gyro * tilt * tilt.transpose();
   NavigationMatrix Q = NavigationMatrix::Zero();
-  block(Q, kRotation, kRotation) = noise.gyro * t * Mat3::Identity();
-  block(Q, kPosition, kRotation) = noise.gyro * std::pow(t, 3) / 6 * tilt;
-  block(Q, kPosition, kPosition) = std::pow(t, 3) / 3 * accel + std::pow(t, 5) / 20 * tilted;
-  block(Q, kVelocity, kRotation) = noise.gyro * t * t / 2 * tilt;
-  block(Q, kVelocity, kPosition) = t * t / 2 * accel + std::pow(t, 4) / 8 * tilted;
-  block(Q, kVelocity, kVelocity) = t * accel + std::pow(t, 3) / 3 * tilted;
+  block_of(Q, kRotation, kRotation) = noise.gyro * t * Mat3::Identity();
+  block_of(Q, kPosition, kRotation) = noise.gyro * std::pow(t, 3) / 6 * tilt;
+  block_of(Q, kPosition, kPosition) = std::pow(t, 3) / 3 * accel + std::pow(t, 5) / 20 * tilted;
+  block_of(Q, kVelocity, kRotation) = noise.gyro * t * t / 2 * tilt;
+  block_of(Q, kVelocity, kPosition) = t * t / 2 * accel + std::pow(t, 4) / 8 * tilted;
+  block_of(Q, kVelocity, kVelocity) = t * accel + std::pow(t, 3) / 3 * tilted;
   return Q.selfadjointView<Eigen::Lower>();
 }
 
@@ -68,15 +64,15 @@ class ImuMotion final : public MotionModel {
     next.pose.R = Eigen::Quaterniond(next.pose.R).normalized().toRotationMatrix();
     // The gyro's bias tilts the IMU within the frame too.
     const Mat3 tilt = -hat(now.pose.R * increment.velocity / t);
-    block(F, kVelocity, kGyroBias) = t / 2 * tilt * block(F, kRotation, kGyroBias);
-    block(F, kPosition, kGyroBias) = t * t / 6 * tilt * block(F, kRotation, kGyroBias);
+    block_of(F, kVelocity, kGyroBias) = t / 2 * tilt * block_of(F, kRotation, kGyroBias);
+    block_of(F, kPosition, kGyroBias) = t * t / 6 * tilt * block_of(F, kRotation, kGyroBias);
 
     frame_noise_ = errors_.noise_of(frame);
     NavigationMatrix Q = reading_noise(frame_noise_, tilt, t);
-    block(Q, kGyroBias, kGyroBias).diagonal().setConstant(t * std::pow(noise_.gyroscope_random_walk, 2));
-    block(Q, kAccelBias, kAccelBias).diagonal().setConstant(t * std::pow(noise_.accelerometer_random_walk, 2));
+    block_of(Q, kGyroBias, kGyroBias).diagonal().setConstant(t * std::pow(noise_.gyroscope_random_walk, 2));
+    block_of(Q, kAccelBias, kAccelBias).diagonal().setConstant(t * std::pow(noise_.accelerometer_random_walk, 2));
     const double travelled = (next.pose.p - now.pose.p).norm();
-    block(Q, kGravity, kGravity) = travelled * tilt_walk_ * tilt_walk_ * hat(now.gravity) * hat(-now.gravity);
+    block_of(Q, kGravity, kGravity) = travelled * tilt_walk_ * tilt_walk_ * hat(now.gravity) * hat(-now.gravity);
     belief.propagate(next, F, Q, t);
   }
 

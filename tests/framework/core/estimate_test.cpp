@@ -85,7 +85,7 @@ TEST_F(Calibrated, TwistsAreThePosesRateAndHaveTheRightJacobian) {
 
 TEST_F(Calibrated, AKeptPoseFollowsLaterCalibration) {
   const Stamp stamp = stamp_at(0.05);
-  const SensorPose kept = fixture.estimate().pose(camera, stamp);
+  const KeptPose kept = fixture.estimate().keep(camera, stamp);
   EXPECT_EQ(check_pose(fixture.estimate(), [&](const Estimate& moved) { return moved.revisit(kept); }), Problems{});
 
   Belief belief = fixture.estimate().belief();
