@@ -76,9 +76,8 @@ const Region& ChunkedFile::records_of(OpenChunk& chunk) {
   if (chunk.records) return *chunk.records;
   const Extent& extent = chunk.extent;
   if (extent.compression == Compression::kNone) return chunk.records.emplace(file_, extent.begin, extent.stored);
-  chunk.buffer = std::exchange(spare_, {});
-  const Bytes stored = file_.view(extent.begin, extent.stored);
-  return chunk.records.emplace(inflate(extent.compression, stored, extent.inflated, kMaxChunkBytes, chunk.buffer));
+  chunk.inflated = inflater_.take(extent);
+  return chunk.records.emplace(chunk.inflated->records);
 }
 
 std::vector<ChunkedFile::Entry> ChunkedFile::entries_of(const Chunk& chunk, OpenChunk& opened) {
@@ -123,6 +122,23 @@ void ChunkedFile::select(const std::vector<bool>& wanted, const Interval& interv
     if (chunk.ids.empty() || std::ranges::any_of(chunk.ids, is_wanted)) waiting_.push_back(&chunk);
   }
   std::ranges::sort(waiting_, std::greater(), [](const Chunk* chunk) { return chunk->interval.first; });
+  unprepared_ = waiting_.size();
+  inflater_.restart();
+}
+
+void ChunkedFile::prepare_chunks() {
+  if (unprepared_ < waiting_.size()) return;
+  std::vector<Extent> extents;
+  try {
+    for (std::size_t batch = 1; unprepared_ > 0 && extents.size() < batch;) {
+      const Chunk& chunk = *waiting_[--unprepared_];
+      const Extent extent = chunk.unindexed ? *chunk.unindexed : extent_at(chunk.position);
+      batch = ChunkInflater::batch_size(extent.compression);
+      if (batch > 0) extents.push_back(extent);
+    }
+    inflater_.prepare(extents);
+  } catch (const Damage&) {  // NOLINT(bugprone-empty-catch): it is found again, and noted, when its chunk is read.
+  }
 }
 
 void ChunkedFile::queue_chunk(const Chunk& chunk) {
@@ -144,10 +160,7 @@ void ChunkedFile::hold(OpenChunk& chunk) {
 }
 
 void ChunkedFile::retire_current() {
-  if (current_ && current_.use_count() == 1 && current_->held > 0) {
-    held_bytes_ -= current_->held;
-    spare_ = std::exchange(current_->buffer, {});
-  }
+  if (current_ && current_.use_count() == 1) held_bytes_ -= current_->held;
   current_.reset();
 }
 
@@ -156,8 +169,10 @@ std::optional<Packet> ChunkedFile::next() {
     retire_current();
     while (!waiting_.empty() &&
            (pending_.empty() || waiting_.back()->interval.first <= pending_.top().entry.recorded)) {
+      prepare_chunks();
       queue_chunk(*waiting_.back());
       waiting_.pop_back();
+      unprepared_ = std::min(unprepared_, waiting_.size());
     }
     if (pending_.empty()) break;
     const Pending message = pending_.top();
@@ -174,7 +189,7 @@ std::optional<Packet> ChunkedFile::next() {
     }
   }
   file_.release();
-  spare_ = {};
+  inflater_.release();
   return std::nullopt;
 }
 

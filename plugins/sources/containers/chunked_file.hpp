@@ -4,7 +4,7 @@
 #include <queue>
 #include <tuple>
 
-#include "plugins/sources/containers/compression.hpp"
+#include "plugins/sources/containers/chunk_inflater.hpp"
 #include "plugins/sources/containers/container.hpp"
 #include "plugins/sources/decoding/file.hpp"
 
@@ -43,13 +43,6 @@ class ChunkedFile : public Container {
   std::optional<Packet> next() final;
 
  protected:
-  /// Where a chunk's records are.
-  struct Extent {
-    Compression compression = Compression::kNone;
-    std::uint64_t begin = 0;
-    std::uint64_t stored = 0;
-    std::uint64_t inflated = 0;
-  };
   struct Chunk {
     std::uint64_t position = 0;
     Interval interval;
@@ -62,7 +55,7 @@ class ChunkedFile : public Container {
     std::uint32_t id = 0;
   };
 
-  explicit ChunkedFile(const std::filesystem::path& path) : file_(path) {}
+  explicit ChunkedFile(const std::filesystem::path& path) : file_(path), inflater_(file_) {}
 
   /// Reads the header of the chunk at this position in the file.
   virtual Extent extent_at(std::uint64_t position) = 0;
@@ -87,7 +80,7 @@ class ChunkedFile : public Container {
  private:
   struct OpenChunk {
     Extent extent;
-    Buffer buffer;
+    std::shared_ptr<const ChunkInflater::Inflated> inflated;
     std::optional<Region> records;
     std::size_t held = 0;  ///< Its share of held_bytes_.
     bool damaged = false;
@@ -105,11 +98,13 @@ class ChunkedFile : public Container {
   std::vector<Entry> entries_of(const Chunk& chunk, OpenChunk& opened);
   void add_listed(Chunk chunk, const std::vector<Entry>& entries);
   std::optional<std::size_t> wanted_channel(std::uint32_t id) const;
+  void prepare_chunks();
   void queue_chunk(const Chunk& chunk);
   void hold(OpenChunk& chunk);
   void retire_current();
 
   File file_;
+  ChunkInflater inflater_;
   std::map<std::uint32_t, std::size_t> channel_of_id_;
   std::vector<Chunk> chunks_;
   bool cut_short_ = false;
@@ -118,9 +113,9 @@ class ChunkedFile : public Container {
   std::vector<bool> wanted_;
   Interval selected_;
   std::vector<const Chunk*> waiting_;  ///< The earliest last.
+  std::size_t unprepared_ = 0;         ///< How many of them, from the front, the inflater has not been told of.
   std::priority_queue<Pending, std::vector<Pending>, std::greater<>> pending_;
   std::shared_ptr<OpenChunk> current_;
-  Buffer spare_;
   std::size_t held_bytes_ = 0;  ///< Of decompressed chunks with messages still to come.
 };
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plait/parallel.hpp"
 #include "plait/testkit/random.hpp"
 #include "reading.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -78,6 +79,25 @@ TEST(Containers, AllGiveTheSameMessagesTopicsAndSelections) {
     EXPECT_THAT(topics[0], testing::FieldsAre("/imu", "sensor_msgs/Imu", "imu", kSamples, kStart + kMs,
                                               kStart + 1991 * kMs, 10 * kMs));
     EXPECT_EQ(topics[1].messages, kSamples / 10);
+  }
+}
+
+TEST(Containers, ThreadsChangeNeitherMessagesNorNotes) {
+  const Scratch scratch;
+  for (const char* compression : {"lz4", "bz2", "zstd"}) {
+    std::string bytes = ros1_bag(numbered_samples(Ros::k1), {compression, 2000});
+    const auto whole = scratch.write("whole.bag", bytes);
+    const std::string start = compressed(compression, "text").substr(0, 3);
+    bytes.at(bytes.find(start, bytes.size() / 2)) = '?';
+    const auto damaged = scratch.write("damaged.bag", bytes);
+    for (const int threads : {1, 2, 7}) {
+      SCOPED_TRACE(std::string(compression) + " on " + std::to_string(threads));
+      const ThreadLimit limit(threads);
+      expect_samples(read(whole, imu_rig()), 0, kSamples);
+      const Reading reading = read(damaged, imu_rig());
+      EXPECT_THAT(reading.messages.size(), AllOf(testing::Lt(kSamples), testing::Gt(kSamples - 10)));
+      EXPECT_THAT(reading.notes, ElementsAre(HasSubstr("1 damaged chunk")));
+    }
   }
 }
 
