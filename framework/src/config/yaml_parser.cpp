@@ -27,6 +27,16 @@ std::string_view unseen_cause(std::string_view text) {
   return has("\t") ? "; indent with spaces, not tabs" : "";
 }
 
+/// In YAML a CR by itself ends a line, but not for yaml-cpp. Text with zero bytes is UTF-16, and is left.
+std::string with_line_feeds(std::string_view text) {
+  std::string result(text);
+  if (text.find('\0') != std::string_view::npos) return result;
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    if (result[i] == '\r' && !text.substr(i).starts_with("\r\n")) result[i] = '\n';
+  }
+  return result;
+}
+
 }  // namespace
 
 /// Builds the tree from yaml-cpp's events. Its own tree would hide repeated keys, and cannot be held to limits.
@@ -37,11 +47,7 @@ class YamlBuilder final : public YAML::EventHandler {
 
   Yaml build(std::string_view text) {
     if (text.size() > Yaml::kMaxBytes) throw InputError(*origin_ + " is larger than 1 MiB, the limit for YAML");
-    // yaml-cpp would take all of such a file for one line, and a comment at its head would hide the rest.
-    if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos) {
-      throw InputError(*origin_ + " ends its lines with CR alone; save it with LF or CRLF line ends");
-    }
-    std::istringstream stream{std::string(text)};
+    std::istringstream stream(with_line_feeds(text));
     try {
       YAML::Parser parser(stream);
       while (parser.HandleNextDocument(*this)) {

@@ -52,11 +52,18 @@ TEST(Yaml, RefusesWhatWouldBeMisreadInSilence) {
   EXPECT_THAT(yaml_refusal("a:\n\tb: 1\n"), HasSubstr("not tabs"));
   EXPECT_THAT(yaml_refusal("a:\n\u00a0\u00a0b: 1\n"), HasSubstr("no-break spaces"));
   EXPECT_THAT(yaml_refusal("```yaml\na: 1\n```\n"), HasSubstr("remove the lines with ```"));
-  EXPECT_THAT(yaml_refusal("a: 1\rb: 2\r"), HasSubstr("line ends"));
   EXPECT_THAT(yaml_refusal(", a\n"), HasSubstr("not valid YAML"));
   for (const char* text : {"1,5", "1.5 m", "nan", "inf", "1e999", "0x10", "+-1"}) {
     EXPECT_THAT(refusal([&] { Yaml::argument(text, "here", "x").number(); }), HasSubstr("`x` must be a number"))
         << text;
+  }
+}
+
+TEST(Yaml, TakesAnyLineEndsEvenMixed) {
+  for (const char* text : {"# Note\ra: 1\rb: 2\r", "# Note\ra: 1\rb: 2\n", "# Note\r\na: 1\rb: 2"}) {
+    const Yaml file = Yaml::parse(text, "a.yaml");
+    EXPECT_EQ(file.at("a").integer(), 1);
+    EXPECT_EQ(file.at("b").place(), "a.yaml:3");
   }
 }
 
