@@ -1,11 +1,70 @@
 #include "tools/rig_import/draft.hpp"
 
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <utility>
 
 namespace plait::rig_import {
+namespace {
+
+/// What speaks for two entries being one sensor, the best reason first.
+enum class Kinship { kTopic, kName, kType, kNone };
+
+Kinship kinship_of(const Sensor& a, const Sensor& b) {
+  if (a.type != b.type) return Kinship::kNone;
+  if (a.type == kImu) return Kinship::kTopic;
+  if (a.topic.empty() || b.topic.empty()) return a.name == b.name ? Kinship::kName : Kinship::kType;
+  return same_stream(a.topic, b.topic) ? Kinship::kTopic : Kinship::kNone;
+}
+
+/// For each sensor of `added`, the one of `draft` that it is, if any. Two sensors of one file are never the same.
+std::vector<std::optional<std::size_t>> pair_up(Draft& draft, const Draft& added) {
+  std::vector<std::optional<std::size_t>> partners(added.sensors.size());
+  std::vector<bool> taken(draft.sensors.size());
+  for (const Kinship kinship : {Kinship::kTopic, Kinship::kName, Kinship::kType}) {
+    for (std::size_t a = 0; a < partners.size(); ++a) {
+      const Sensor& sensor = added.sensors[a].sensor;
+      for (std::size_t i = 0; i < taken.size() && !partners[a]; ++i) {
+        const Sensor& known = draft.sensors[i].sensor;
+        if (taken[i] || kinship_of(known, sensor) != kinship) continue;
+        partners[a] = i;
+        taken[i] = true;
+        const auto is_rival = [&](const DraftSensor& other) { return other.sensor.type == sensor.type; };
+        const auto entries =
+            std::ranges::count_if(draft.sensors, is_rival) + std::ranges::count_if(added.sensors, is_rival);
+        if (kinship != Kinship::kType || entries == 2) continue;
+        draft.notes.push_back(
+            fmt::format("`{}` and `{}` are taken for one sensor, by their order alone. If they are not, give each its "
+                        "topic (`rostopic` in a Kalibr file).",
+                        known.name, sensor.name));
+      }
+    }
+  }
+  return partners;
+}
+
+/// Places each camera that a chain joins to one that is placed, in either direction.
+void follow_chains(std::vector<DraftSensor>& sensors) {
+  for (bool placed = true; std::exchange(placed, false);) {
+    for (DraftSensor& draft : sensors) {
+      if (!draft.chain) continue;
+      const DraftSensor::Chain& chain = *draft.chain;
+      DraftSensor& other = sensors.at(chain.other);
+      if (draft.knows(Part::kMounting) == other.knows(Part::kMounting)) continue;
+      if (other.knows(Part::kMounting)) {
+        draft.set_mounting(other.sensor.T_imu_sensor * chain.T_other_sensor, chain.origin);
+      } else {
+        other.set_mounting(draft.sensor.T_imu_sensor * chain.T_other_sensor.inverse(), chain.origin);
+      }
+      placed = true;
+    }
+  }
+  for (DraftSensor& draft : sensors) draft.chain.reset();
+}
+
+}  // namespace
 
 DraftSensor::DraftSensor(std::string name, std::string_view type, std::string topic) {
   sensor.name = std::move(name);
@@ -40,10 +99,11 @@ void DraftSensor::take_parts(const DraftSensor& other) {
   if (!other.sensor.mask_file.empty()) sensor.mask_file = other.sensor.mask_file;
   if (other.sensor.acceleration_unit) sensor.acceleration_unit = other.sensor.acceleration_unit;
   if (other.sensor.angular_rate_unit) sensor.angular_rate_unit = other.sensor.angular_rate_unit;
-  if (other.chain) chain = other.chain;
   for (const auto& [key, hint] : other.sensor.hints) sensor.hints[key] = hint;
   for (const auto& [part, origin] : other.origins) origins[part] = origin;
 }
+
+bool same_word(const std::string& a, const char* b) { return ::strcasecmp(a.c_str(), b) == 0; }
 
 bool same_stream(const std::string& a, const std::string& b) {
   const auto core = [](std::string_view topic) {
@@ -66,19 +126,14 @@ DraftSensor& Draft::add(DraftSensor sensor) {
 }
 
 void Draft::merge(const Draft& other) {
-  std::vector<bool> open(sensors.size(), true);  // Two sensors of one file are never the same.
+  const std::vector<std::optional<std::size_t>> partners = pair_up(*this, other);
+  std::vector<std::size_t> places;
   for (const DraftSensor& added : other.sensors) {
-    const auto is_same = [&](const Sensor& a, const Sensor& b) {
-      return a.type == b.type &&
-             (a.type == kImu || a.topic.empty() || b.topic.empty() || same_stream(a.topic, b.topic));
-    };
-    std::size_t i = 0;
-    while (i < open.size() && !(open[i] && is_same(sensors[i].sensor, added.sensor))) ++i;
-    if (i == open.size()) {
+    const std::size_t i = places.emplace_back(partners[places.size()].value_or(sensors.size()));
+    if (i == sensors.size()) {
       add(added);
       continue;
     }
-    open[i] = false;
     const std::string topic = sensors[i].sensor.topic;
     sensors[i].take_parts(added);
     if (same_stream(topic, sensors[i].sensor.topic)) {
@@ -88,24 +143,22 @@ void Draft::merge(const Draft& other) {
                                   topic, added.sensor.topic));
     }
   }
+  for (std::size_t a = 0; a < places.size(); ++a) {
+    if (const auto& chain = other.sensors[a].chain) {
+      sensors[places[a]].chain = {places[chain->other], chain->T_other_sensor, chain->origin};
+    }
+  }
   if (other.forward) forward = other.forward;
   notes.insert(notes.end(), other.notes.begin(), other.notes.end());
 }
 
 void Draft::complete() {
+  follow_chains(sensors);
   const auto type_of = [](const DraftSensor& draft) { return std::string_view(draft.sensor.type); };
   for (const std::string_view type : {kLidar, kImu}) {
     if (std::ranges::find(sensors, type, type_of) == sensors.end()) add({std::string(type), type, ""});
     std::stable_partition(sensors.begin(), sensors.end(),
                           [&](const DraftSensor& draft) { return type_of(draft) == type; });
-  }
-  for (DraftSensor& draft : sensors) {
-    if (draft.knows(Part::kMounting) || !draft.chain) continue;
-    const DraftSensor::Chain& chain = *draft.chain;
-    const auto other = std::ranges::find_if(sensors, [&](const DraftSensor& candidate) {
-      return candidate.knows(Part::kMounting) && same_stream(candidate.sensor.topic, chain.topic);
-    });
-    if (other != sensors.end()) draft.set_mounting(other->sensor.T_imu_sensor * chain.T_other_sensor, chain.origin);
   }
 }
 

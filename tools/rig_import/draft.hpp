@@ -19,9 +19,9 @@ struct DraftSensor {
   Sensor sensor;                        ///< A camera's model is in `recorded_camera`.
   std::map<Part, std::string> origins;  ///< Where each known part came from, as a comment for the rig file.
 
-  /// A mounting on another camera, which counts once that camera's own is known.
+  /// A mounting on another camera. Once either camera's own is known, it gives the other's.
   struct Chain {
-    std::string topic;
+    std::size_t other = 0;  ///< Its place in Draft::sensors.
     Pose T_other_sensor;
     std::string origin;
   };
@@ -32,12 +32,15 @@ struct DraftSensor {
   void set_mounting(const Pose& T_imu_sensor, std::string origin);
   void set_time_offset(double seconds, std::string origin);
   void set_camera(const Camera::Calibration& calibration, const std::string& origin);
-  /// Takes every part that `other` knows.
+  /// Takes every part that `other` knows, but for its chain.
   void take_parts(const DraftSensor& other);
 };
 
 /// A camera of which only the size is known.
 Camera blank_camera(int width, int height);
+
+/// Whether two words differ in letter case at most.
+bool same_word(const std::string& a, const char* b);
 
 /// Whether two topics are one, but for outer slashes and the `/compressed` of an image transport.
 bool same_stream(const std::string& a, const std::string& b);
@@ -48,7 +51,8 @@ struct Draft {
   std::optional<Vec3> forward;
   std::vector<std::string> notes;  ///< What was not carried over, a sentence each.
 
-  /// Lays another over this one. Sensors are the same if their topics are, or if one has none; all IMUs are the same.
+  /// Lays another over this one. All IMUs are the same, and so are sensors of one type and topic. Where a topic is
+  /// missing, they are paired by name, and then in order.
   void merge(const Draft& other);
   /// Appends a sensor, under a name that no other has.
   DraftSensor& add(DraftSensor sensor);

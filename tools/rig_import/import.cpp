@@ -1,7 +1,6 @@
 #include "tools/rig_import/import.hpp"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -40,8 +39,6 @@ std::optional<Draft> read_description(const std::string& input) {
 }
 
 }  // namespace
-
-bool same_word(const std::string& a, const char* b) { return ::strcasecmp(a.c_str(), b) == 0; }
 
 Draft draft_of(const Rig& rig, const std::string& origin) {
   Draft draft{.sensors = {}, .forward = rig.forward, .notes = {}};

@@ -20,9 +20,6 @@ Draft draft_of(const Rig& rig, const std::string& origin);
 std::optional<Draft> read_kalibr(const Yaml& document, const std::string& file);
 std::optional<Draft> read_fast_lio(const Yaml& document, const std::string& file);
 
-/// Whether two words differ in letter case at most.
-bool same_word(const std::string& a, const char* b);
-
 /// Gives the draft's sensors their topics in the recording, and adds its sensors of each type that the draft lacks.
 void fill_from_recording(Draft& draft, Source& source);
 

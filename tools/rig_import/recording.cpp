@@ -18,8 +18,13 @@ Draft draft_of_topics(Source& source) {
     const sources::DescribedRig::Gaps& gaps = described.gaps.at(sensor.name);
     if (gaps.repeat) continue;
     DraftSensor& added = draft.add({sensor.name, sensor.type, sensor.topic});
-    if (!gaps.extrinsic)
+    if (gaps.imu_frame) {
+      added.set_mounting(
+          sensor.T_imu_sensor,
+          fmt::format("Assumed, since it names the IMU's own frame, {}. Correct it if it sits elsewhere.", gaps.frame));
+    } else if (!gaps.extrinsic) {
       added.set_mounting(sensor.T_imu_sensor, fmt::format("From the TF of the frame {}.", gaps.frame));
+    }
     if (sensor.camera) added.set_camera(sensor.camera->calibration(), "From its CameraInfo.");
   }
   return draft;

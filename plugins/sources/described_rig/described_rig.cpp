@@ -175,13 +175,14 @@ class Describer {
     sensor.topic = candidate.topic->name;
     const auto pose = sensor.type == kImu ? Pose() : frames_.between(imu_frame_, candidate.frame);
     sensor.T_imu_sensor = pose.value_or(Pose());
-    if (pose && sensor.type != kImu && candidate.frame == imu_frame_) {
+    const bool shared = pose && sensor.type != kImu && frame_named(candidate.frame) == frame_named(imu_frame_);
+    if (shared) {
       described_.notes.push_back(
           fmt::format("{} shares the frame `{}` with the IMU, so it is taken to sit at the IMU. If it does not, give "
                       "its mounting in a rig file.",
                       sensor.topic, imu_frame_));
     }
-    described_.gaps[sensor.name] = {candidate.frame, !pose, false, false};
+    described_.gaps[sensor.name] = {candidate.frame, !pose, false, false, shared};
     return described_.rig.add(std::move(sensor));
   }
 

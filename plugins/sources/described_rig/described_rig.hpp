@@ -17,6 +17,7 @@ struct DescribedRig {
     bool extrinsic = false;   ///< No TF joins that frame to the IMU's, and T_imu_sensor is the identity.
     bool intrinsics = false;  ///< A camera has no usable CameraInfo, and Sensor::camera is empty.
     bool repeat = false;      ///< An earlier sensor of its type has its frame: it is a copy, compressed or filtered.
+    bool imu_frame = false;   ///< Its frame is the IMU's own, so T_imu_sensor is the identity with no TF to say so.
   };
 
   /// At most one IMU, and a sensor for every LiDAR and camera topic. They are named `imu`, `lidar`, `lidar2`,

@@ -3,12 +3,8 @@
 #include <fmt/core.h>
 
 namespace plait::sources {
-namespace {
 
-/// TF ignores a leading slash.
 std::string frame_named(const std::string& name) { return name.starts_with('/') ? name.substr(1) : name; }
-
-}  // namespace
 
 void Frames::add(const Record& message, bool declared_static) {
   for (int i = 0; message.has(fmt::format("transforms[{}].child_frame_id", i)); ++i) {

@@ -8,6 +8,9 @@
 
 namespace plait::sources {
 
+/// TF ignores a leading slash.
+std::string frame_named(const std::string& name);
+
 /// The rigid joints among a recording's TF frames.
 class Frames {
  public:

@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "plait/error.hpp"
 #include "plait/rig_file.hpp"
 #include "plait/testkit/scratch.hpp"
+#include "tests/support/message_writer.hpp"
 #include "tools/rig_import/import.hpp"
 
 namespace plait::rig_import {
@@ -66,12 +69,16 @@ std::string camchain() { return fmt::format("cam0:{}{}", kLens, kCamImu); }
 
 RigText import_files(const std::vector<std::string>& files) { return write_draft(import_rig(files), files); }
 
-RigText import_texts(const std::vector<std::string>& texts) {
-  const testkit::Scratch scratch;
+std::vector<std::string> written(const testkit::Scratch& scratch, const std::vector<std::string>& texts) {
   std::vector<std::string> files;
   files.reserve(texts.size());
   for (const std::string& text : texts) files.push_back(scratch.write(fmt::format("{}.yaml", files.size()), text));
-  return import_files(files);
+  return files;
+}
+
+RigText import_texts(const std::vector<std::string>& texts) {
+  const testkit::Scratch scratch;
+  return import_files(written(scratch, texts));
 }
 
 Rig rig_of(const RigText& text) { return read_rig(Yaml::parse(text.yaml, "rig.yaml")); }
@@ -128,6 +135,57 @@ TEST(RigImport, FollowsAStereoChainFromACameraThatIsPlacedElsewhere) {
       kLens);
   const Rig rig = rig_of(import_texts({chain, std::string(kFastLivo)}));
   EXPECT_LT((rig.find("cam1")->T_imu_sensor.p - Vec3(0.1, -0.05, 0)).norm(), 1e-9);
+}
+
+/// A camera of a chain, 5 cm to the right of the one before it.
+std::string chained(int number, std::string_view more = "") {
+  return fmt::format("cam{}:{}{}  T_cn_cnm1: [[1, 0, 0, -0.05], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]\n", number,
+                     kLens, more);
+}
+
+double rightwards(const Draft& draft, const std::string& name) {
+  const auto found = std::ranges::find(draft.sensors, name, [](const DraftSensor& s) { return s.sensor.name; });
+  return found != draft.sensors.end() && found->knows(Part::kMounting) ? -found->sensor.T_imu_sensor.p.y() : NAN;
+}
+
+Draft draft_of_texts(const std::vector<std::string>& texts) {
+  const testkit::Scratch scratch;
+  return import_rig(written(scratch, texts));
+}
+
+TEST(RigImport, FollowsAChainWithoutTopicsByTheCamerasNumbers) {
+  const Draft draft = draft_of_texts({chained(2) + chained(0) + chained(1), std::string(kFastLivo)});
+  // FAST-LIVO2's camera is taken for the first in the file, and that guess is told.
+  EXPECT_THAT(draft.notes, ElementsAre(HasSubstr("`cam2` and `camera` are taken for one sensor")));
+  EXPECT_NEAR(rightwards(draft, "cam2"), 0, 1e-9);
+  EXPECT_NEAR(rightwards(draft, "cam1"), -0.05, 1e-9);
+  EXPECT_NEAR(rightwards(draft, "cam0"), -0.1, 1e-9);
+}
+
+TEST(RigImport, NeverHangsAChainOnAnotherSensor) {
+  const std::string lidar = "extrinsic_T: [0, 0, 0.2]\nextrinsic_R: [1, 0, 0, 0, 1, 0, 0, 0, 1]\n";
+  EXPECT_TRUE(std::isnan(rightwards(draft_of_texts({lidar, chained(0) + chained(1)}), "cam1")));
+  EXPECT_TRUE(std::isnan(rightwards(draft_of_texts({camchain() + chained(2)}), "cam2")));
+}
+
+TEST(RigImport, PairsCamerasByTopicAndThenByName) {
+  const Draft by_topic =
+      draft_of_texts({chained(0) + chained(1, "  rostopic: /front/image\n"), std::string(kFastLivo)});
+  EXPECT_NEAR(rightwards(by_topic, "cam1"), 0, 1e-9);
+  EXPECT_NEAR(rightwards(by_topic, "cam0"), -0.05, 1e-9);
+  EXPECT_THAT(by_topic.notes, ElementsAre());
+  const Draft by_name = draft_of_texts({chained(0) + chained(1), fmt::format("cam1:{}{}", kLens, kCamImu)});
+  EXPECT_NEAR(rightwards(by_name, "cam1"), 0, 1e-9);
+}
+
+TEST(RigImport, SaysThatASharedFrameIsNoTf) {
+  using namespace test_support;
+  const testkit::Scratch scratch;
+  CloudMessage cloud{{{"x", 0, CloudMessage::kF32}}, 4, 1, ""};
+  const std::vector<Stored> messages{{"/imu", "sensor_msgs/Imu", 1, imu_message(Ros::k2, {}, "livox"), ""},
+                                     {"/points", "sensor_msgs/PointCloud2", 2, cloud.bytes(Ros::k2, 1, "/livox"), ""}};
+  EXPECT_THAT(import_files({scratch.write("a.mcap", mcap(messages, Ros::k2))}).yaml,
+              testing::AllOf(HasSubstr("names the IMU's own frame"), testing::Not(HasSubstr("From the TF"))));
 }
 
 TEST(RigImport, OverridesPartOfAShippedRig) {
