@@ -44,7 +44,7 @@ int run_recording(const std::vector<std::string>& arguments) {
   if (with_report) report::write_run_report(request.out);
   fmt::print("{}Results are in {}\n", run::describe(summary), request.out.string());
   if (summary.interrupted) return kFailed;
-  return summary.lost_frames > 0 ? kTrackingLost : kDone;
+  return run::lost_track(summary) ? kTrackingLost : kDone;
 }
 
 void print_outline(const Outline& outline) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tools/rig_check/lever_check.hpp"
+
 namespace plait::rig_check {
 namespace {
 
@@ -157,6 +159,11 @@ Finding check_camera(std::span<const Turn> turns, const Sensor& lidar, const Sen
     return Finding{level, camera.name, (level == Level::kFault ? "" : kLikely) + text,
                    fix_for(camera, better.T_imu_camera, better.delay)};
   };
+  const Placement nearer =
+      check_distance(camera) ? match({camera.T_imu_sensor.R, camera.T_imu_sensor.p / 100}, 0) : given;
+  if (far_better(nearer, given)) {
+    return fault(nearer, "Its images move as if it sat far nearer to the IMU. Give its translation in metres.");
+  }
   const Placement inverted = match(camera.T_imu_sensor.inverse(), 0);
   const Placement swapped = given.match.value_or(1) < 0.45 && match.is_enclosed() ? best_swap(match, given) : given;
   const Placement retimed = best_delay(match, given);

@@ -26,13 +26,6 @@ std::vector<Vec3> centred(std::vector<Vec3> vectors) {
   return vectors;
 }
 
-/// The mean without the largest sixth, which may be failed measurements.
-double trimmed_mean(std::vector<double> values) {
-  std::ranges::sort(values);
-  values.resize(values.size() - values.size() / 6);
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
 Pose kabsch(const std::vector<Vec3>& from, const std::vector<Vec3>& to, const std::vector<double>& weights) {
   Eigen::Matrix4d sums = Eigen::Matrix4d::Zero();
   for (std::size_t i = 0; i < from.size(); ++i) {
@@ -49,6 +42,12 @@ Pose kabsch(const std::vector<Vec3>& from, const std::vector<Vec3>& to, const st
 }
 
 }  // namespace
+
+double trimmed_mean(std::vector<double> values) {
+  std::ranges::sort(values);
+  values.resize(values.size() - values.size() / 6);
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
 
 GyroFit::GyroFit(std::span<const Turn> turns) {
   for (const auto& [burst, motion] : turns) {

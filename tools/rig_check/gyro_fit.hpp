@@ -54,6 +54,9 @@ class GyroFit {
   std::vector<Sample> samples_;
 };
 
+/// The mean without the largest sixth, which may be failed measurements.
+double trimmed_mean(std::vector<double> values);
+
 /// The 48 matrices that swap and negate axes, the identity first. Half of them are mirrors.
 const std::vector<Mat3>& axis_swaps();
 

@@ -185,6 +185,11 @@ Turn measure_turn(Burst burst, const Sensor& lidar) {
   return {std::move(burst), motion};
 }
 
+bool looks_wrong(std::span<const Turn> turns, const Sensor& lidar) {
+  const GyroFit fit(turns);
+  return fit.size() >= 3 && fit.misfit(coupling_of(lidar)) > std::max(5 * kMinTurning, 0.3 * fit.misfit({}));
+}
+
 LidarVerdict check_lidar(std::span<Turn> turns, const Sensor& lidar, const Sensor& imu) {
   GyroFit fit(turns);
   if (fit.size() < kMinTurns || fit.misfit({}) < kMinTurning) {

@@ -10,6 +10,10 @@ namespace plait::rig_check {
 /// Measures a burst from the rig's prediction and, where that is far off, without the gyroscope too.
 Turn measure_turn(Burst burst, const Sensor& lidar);
 
+/// A first and cheap impression, from as few as three turns: whether the LiDAR seems to turn otherwise than the rig
+/// says.
+bool looks_wrong(std::span<const Turn> turns, const Sensor& lidar);
+
 struct LidarVerdict {
   Finding finding;
   bool settled = false;  ///< More turning would not change it.

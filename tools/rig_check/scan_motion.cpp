@@ -169,8 +169,9 @@ ScanMotion measure_motion(const Burst& burst, const Coupling& guess) {
     motion.extra_rate += step.head<3>();
     motion.velocity += step.tail<3>();
     const Mat3 H_velocity = H.bottomRightCorner<3, 3>();
+    motion.velocity_covariance = H_velocity.inverse();
     motion.rate_information =
-        H.topLeftCorner<3, 3>() - H.topRightCorner<3, 3>() * H_velocity.inverse() * H.bottomLeftCorner<3, 3>();
+        H.topLeftCorner<3, 3>() - H.topRightCorner<3, 3>() * motion.velocity_covariance * H.bottomLeftCorner<3, 3>();
     motion.sharpness = thin_points / static_cast<double>(burst.points.size());
     motion.enclosure = enclosure_of(flows);
     if (step.dot(H * step) < 12) break;  // The step is lost in the noise.

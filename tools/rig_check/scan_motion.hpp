@@ -13,7 +13,8 @@ struct ScanMotion {
   Vec3 extra_rate = Vec3::Zero();  ///< What the points demand beyond the guess.
   Vec3 velocity = Vec3::Zero();
   Mat3 rate_information = Mat3::Zero();  ///< Small about an axis that the scene leaves free.
-  double sharpness = 0;                  ///< The share of the points that lie on thin, still surfaces.
+  Mat3 velocity_covariance = Mat3::Zero();
+  double sharpness = 0;  ///< The share of the points that lie on thin, still surfaces.
   double enclosure = 0;  ///< The share of them that face the way which fewest do: near 0, a velocity is free.
 
   /// T_middle_lidar at `time` seconds from the middle.

@@ -10,6 +10,7 @@
 #include "plait/intake.hpp"
 #include "tools/rig_check/camera_check.hpp"
 #include "tools/rig_check/collector.hpp"
+#include "tools/rig_check/lever_check.hpp"
 #include "tools/rig_check/lidar_check.hpp"
 
 namespace plait::rig_check {
@@ -38,21 +39,29 @@ struct Watch::Imu {
 struct Watch::Lidar {
   const Sensor* sensor;
   BurstCollector collector;
+  LeverCheck lever;
   std::vector<Turn> turns{};
   std::size_t measured = 0;
   bool heard = false;
   bool judged = false;
+
+  /// The translation can be judged only under the right rotation.
+  LidarVerdict verdict(const Sensor& imu) {
+    LidarVerdict rotation = check_lidar(turns, *sensor, imu);
+    const std::optional<Finding> translation = rotation.finding.level == Level::kFine ? lever.verdict() : std::nullopt;
+    if (!translation) return rotation;
+    return {*translation, rotation.settled || translation->level == Level::kFault};
+  }
 };
 
 Watch::Watch(const Rig& rig) : rig_(&rig), imu_(std::make_unique<Imu>(rig)) {
-  for (const Sensor* sensor : rig.of_type(kLidar)) lidars_.push_back({sensor, {*sensor, imu_->samples}});
-  for (const Sensor& sensor : rig.sensors) {
-    const double distance = sensor.T_imu_sensor.p.norm();
-    if (distance < 8 || (sensor.type != kLidar && sensor.type != kCamera)) continue;
-    findings_.push_back({Level::kWarning, sensor.name,
-                         fmt::format("The rig puts it {:.0f} m from the IMU. Is the translation in metres?", distance),
-                         ""});
+  for (const Sensor* sensor : rig.of_type(kLidar)) {
+    lidars_.push_back({sensor, {*sensor, imu_->samples}, LeverCheck(*sensor)});
   }
+  for (const Sensor& sensor : rig.sensors) {
+    if (std::optional<Finding> finding = check_distance(sensor)) findings_.push_back(std::move(*finding));
+  }
+  suspicious_ = !findings_.empty();
 }
 
 Watch::~Watch() = default;
@@ -85,13 +94,23 @@ void Watch::finish() {
   }
 }
 
+void Watch::settle_faults() {
+  for (Lidar& lidar : lidars_) {
+    if (lidar.judged) continue;
+    Finding finding = lidar.verdict(rig_->imu()).finding;
+    if (finding.level == Level::kFault) conclude(lidar, std::move(finding));
+  }
+}
+
 void Watch::advance(Lidar& lidar, bool ended) {
   while (std::optional<Burst> burst = lidar.collector.take(ended)) {
     lidar.turns.push_back(measure_turn(std::move(*burst), *lidar.sensor));
+    lidar.lever.see(lidar.turns.back(), imu_->samples);
+    suspicious_ = suspicious_ || looks_wrong(lidar.turns, *lidar.sensor);
     ++lidar.measured;
   }
   if (lidar.turns.size() < kTurnsForVerdict && !ended) return;
-  LidarVerdict verdict = check_lidar(lidar.turns, *lidar.sensor, rig_->imu());
+  LidarVerdict verdict = lidar.verdict(rig_->imu());
   if (verdict.settled || ended || lidar.measured >= kMostTurns) return conclude(lidar, std::move(verdict.finding));
 
   std::ranges::stable_sort(lidar.turns, std::greater(), [](const Turn& turn) {

@@ -25,6 +25,10 @@ class Watch {
   void finish();
   /// Whether every LiDAR that has sent a scan has its verdict.
   bool done() const;
+  /// Whether there are signs of a fault, too few as yet for a verdict.
+  bool suspicious() const { return suspicious_ && !done(); }
+  /// Takes as final each fault that is proved, though more turning might name it better.
+  void settle_faults();
 
   const std::vector<Finding>& findings() const { return findings_; }
   /// Throws an InputError that names each fault so far, and its fix.
@@ -43,6 +47,7 @@ class Watch {
   std::unique_ptr<Imu> imu_;
   std::vector<Lidar> lidars_;
   std::vector<Finding> findings_;
+  bool suspicious_ = false;
 };
 
 }  // namespace plait::rig_check

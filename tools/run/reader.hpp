@@ -9,7 +9,7 @@
 
 #include "plait/message_queue.hpp"
 #include "plait/source.hpp"
-#include "tools/rig_check/watch.hpp"
+#include "tools/run/lookout.hpp"
 #include "tools/run/run.hpp"
 
 namespace plait::run {
@@ -18,8 +18,8 @@ namespace plait::run {
 /// reads while the caller estimates. Nothing else may use the source or the watch while a Reader lives.
 class Reader {
  public:
-  /// Unless the request says otherwise, `watch` sees each message, and a fault that it finds ends the reading.
-  Reader(Source& source, rig_check::Watch& watch, const Request& request, bool ahead);
+  /// `lookout` reads from `source`.
+  Reader(Source& source, Lookout lookout, const Request& request, bool ahead);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
   ~Reader();
@@ -34,7 +34,7 @@ class Reader {
   void read_ahead();
 
   Source* source_;
-  rig_check::Watch* watch_;
+  Lookout lookout_;
   double dropout_;
   std::uint64_t seed_;
   std::map<int, std::mt19937_64> random_;  ///< By sensor, so that reading one more changes no other.

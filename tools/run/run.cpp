@@ -93,9 +93,11 @@ class FirstFailure {
   std::string message_;
 };
 
-void feed(Source& source, rig_check::Watch& watch, Odometry& odometry, const Request& request) {
+void feed(const Plan& plan, rig_check::Watch& watch, Odometry& odometry, const Request& request) {
   ProgressBar bar(request.label, request.progress_file);
-  Reader reader(source, watch, request, thread_limit() > 1);
+  const auto rewind = [&plan] { plan.source->select(plan.rig, plan.selection); };
+  Reader reader(*plan.source, Lookout(*plan.source, rewind, request.skip_rig_check ? nullptr : &watch), request,
+                thread_limit() > 1);
   while (!Interrupt::requested()) {
     std::optional<Message> message = reader.next();
     if (!message) break;
@@ -158,8 +160,8 @@ Summary estimate(Plan& plan, const Request& request, const Folder& folder, const
   if (plan.selection.colour) plan.source->select(plan.rig, plan.selection);
 
   rig_check::Watch watch(plan.rig);
-  failure.attempt([&] { feed(*plan.source, watch, odometry, request); });
-  watch.refuse_faults();  // Frames from a wrong rig are not worth saving.
+  failure.attempt([&] { feed(plan, watch, odometry, request); });
+  if (!request.skip_rig_check) watch.refuse_faults();  // Frames from a wrong rig are not worth saving.
   failure.attempt([&] { odometry.finish(); });
   if (log.empty() && Interrupt::requested()) throw std::runtime_error("interrupted before the first frame");
   if (log.empty()) failure.rethrow();

@@ -59,6 +59,9 @@ Pipeline load_pipeline(const Request& request);
 /// anything fails on the way, what was estimated until then is saved before the exception leaves.
 Summary execute(const Request& request);
 
+/// Whether some of the way has no trustworthy pose: frames were lost, or the IMU ended before the scans.
+bool lost_track(const Summary& summary);
+
 /// A few lines for the terminal.
 std::string describe(const Summary& summary);
 

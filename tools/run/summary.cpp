@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "plait/installation.hpp"
+#include "plait/intake.hpp"
 
 namespace plait::run {
 namespace {
@@ -67,6 +69,11 @@ std::string summary_json(const Summary& summary, const Provenance& provenance) {
                {"plugin_files", plugin_files_json(provenance)}};
   if (!provenance.error.empty()) json["error"] = provenance.error;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+bool lost_track(const Summary& summary) {
+  const auto is_early_end = [](const auto& fault) { return fault.first.ends_with(kImuEndedEarly); };
+  return summary.lost_frames > 0 || std::ranges::any_of(summary.faults, is_early_end);
 }
 
 std::string describe(const Summary& summary) {

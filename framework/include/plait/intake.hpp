@@ -5,12 +5,16 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "plait/messages.hpp"
 #include "plait/rig.hpp"
 
 namespace plait {
+
+/// A fault of the IMU that leaves the last scans without poses.
+inline constexpr std::string_view kImuEndedEarly = "ended over a second before the scans";
 
 /// Stands between the messages as they come and the frame cutter. What it passes on is finite and in SI units, each
 /// sensor's stamps rise strictly, and no scan overlaps the one before. After the IMU's first fifth of a second, a
@@ -26,7 +30,7 @@ class Intake {
 
   /// Throws InputError if a sensor's first stamps are over an hour from the IMU's.
   void push(Message message);
-  /// Passes on whatever it still holds.
+  /// Passes on whatever it still holds, at the end of the messages.
   void flush();
 
   /// m/s² and rad/s in one unit that the IMU reports. They are settled once the first sample has been passed on.

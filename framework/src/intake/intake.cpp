@@ -53,6 +53,7 @@ class Intake::Implementation {
   void flush() {
     timekeeper_.flush();
     if (!opening_.empty()) settle_units();
+    check_the_end();
   }
 
   ImuUnits units() const { return units_.value_or(ImuUnits{}); }
@@ -149,7 +150,21 @@ class Intake::Implementation {
           imu,
           "its angular rates exceed 40 rad/s; if they are in degrees per second, set `angular_rate_unit` in the rig");
     }
+    imu_end_ = sample.stamp;
     output_({imu.index, sample});
+  }
+
+  void check_the_end() {
+    if (!imu_end_) return;
+    double beyond = 0;
+    for (const Sensor* lidar : rig_->of_type(kLidar)) {
+      const std::optional<Stamp>& end = lidars_[static_cast<std::size_t>(lidar->index)].end;
+      if (end) beyond = std::max(beyond, to_seconds(*end) - lidar->time_offset - to_seconds(*imu_end_));
+    }
+    if (beyond <= 1) return;
+    findings_.count(rig_->imu(), kImuEndedEarly);
+    findings_.note(rig_->imu(),
+                   fmt::format("it ends {:.1f} s before the scans do, and so does the trajectory", beyond));
   }
 
   void settle_units() {
@@ -164,6 +179,7 @@ class Intake::Implementation {
   std::vector<Lidar> lidars_;  ///< By Sensor::index.
   std::vector<ImuSample> opening_;
   std::optional<ImuUnits> units_;
+  std::optional<Stamp> imu_end_;
 };
 
 Intake::Intake(const Rig& rig, Output output)

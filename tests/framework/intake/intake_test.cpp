@@ -219,6 +219,13 @@ TEST_F(IntakeTest, GapsStayGaps) {
   EXPECT_THAT(intake().faults(), IsEmpty());
 }
 
+TEST_F(IntakeTest, SaysThatTheImuEndedBeforeTheScans) {
+  std::erase_if(events, [](const Event& event) { return event.sensor == kImuIndex && event.stamp > 2 * kSecond; });
+  play();
+  EXPECT_THAT(intake().faults(), ElementsAre(Pair("imu: ended over a second before the scans", 1)));
+  EXPECT_THAT(intake().notes(), ElementsAre(HasSubstr("it ends 2.9 s before the scans")));
+}
+
 TEST_F(IntakeTest, APauseOfAllSensorsStaysAPause) {
   set_clock({kImuIndex, kLidarIndex}, 2 * kSecond, 9 * kSecond, 60 * kSecond);
   play();

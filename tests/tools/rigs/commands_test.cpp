@@ -30,8 +30,8 @@ struct Walk {
     const testkit::Simulation simulation(scenario);
     rig = simulation.rig();
     for (Sensor& sensor : rig.sensors) sensor.topic = "/" + sensor.name;
-    using test_support::Ros;
-    bag = scratch.write("walk.bag", ros1_bag(stored(Ros::k1, rig, record(simulation))));
+    messages = stored(test_support::Ros::k1, rig, record(simulation));
+    bag = scratch.write("walk.bag", ros1_bag(messages));
   }
 
   std::string write(const Rig& changed) const { return scratch.write("rig.yaml", rig_to_yaml(changed)); }
@@ -41,6 +41,7 @@ struct Walk {
 
   testkit::Scratch scratch;
   Rig rig;
+  std::vector<test_support::Stored> messages;
   std::string bag;
 };
 
@@ -89,6 +90,32 @@ TEST(Commands, NameEveryFaultAndRefuseTheRun) {
   EXPECT_THAT(refused.output, HasSubstr("inverted"));
   EXPECT_EQ(run("--threads=2").output, refused.output);
   EXPECT_NE(run("--no-rig-check").status, 2);
+}
+
+TEST(Commands, LookingAheadAtARigThatPassesChangesNothing) {
+  const Walk walk;
+  Rig unusual = walk.rig;
+  unusual.sensors[2].T_imu_sensor.p.x() = 5;  // The pipeline uses no camera, so the doubt is never settled.
+  const auto trajectory = [&](const std::string& option) {
+    const CommandResult result = run_plait({"run", walk.bag, "--rig", walk.write(unusual), "--pipeline", "lio",
+                                            "--dropout=0.5", "--force", "--out", walk.scratch / "run", option});
+    EXPECT_EQ(result.status, 0);
+    return testkit::read_file(walk.scratch / "run/trajectory.tum");
+  };
+  const std::string checked = trajectory("--threads=2");
+  unusual.sensors[2].T_imu_sensor.p.x() = 50;
+  EXPECT_EQ(checked, trajectory("--no-rig-check"));
+}
+
+TEST(Commands, AnImuThatEndsEarlyIsALossOfTracking) {
+  Walk walk;
+  const Stamp end = walk.messages.back().recorded - from_seconds(3);
+  std::erase_if(walk.messages, [&](const auto& message) { return message.topic == "/imu" && message.recorded > end; });
+  const CommandResult result = run_plait({"run", walk.scratch.write("short.bag", ros1_bag(walk.messages)), "--rig",
+                                          walk.write(walk.rig), "--pipeline", "lio", "--out", walk.scratch / "run"});
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.output, HasSubstr("before the scans do, and so does the trajectory"));
+  EXPECT_TRUE(std::filesystem::exists(walk.scratch / "run/trajectory.tum"));
 }
 
 TEST(Overlay, DrawsNearPointsRedAndFarOnesBlueWhereTheyFall) {

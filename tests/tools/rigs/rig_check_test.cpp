@@ -122,6 +122,39 @@ TEST(RigCheck, FindsAWrongRotation) {
   EXPECT_LT(degrees_off(fix_of(watch(room(), turn), "degrees off"), room_lidar()), 3);
 }
 
+TEST(RigCheck, TellsATranslationInCentimetresFromALongArm) {
+  const auto in_centimetres = [](Rig& rig) { rig.sensors[1].T_imu_sensor.p *= 100; };
+  fix_of(watch(room(), in_centimetres), "does not fit how it moves");
+
+  Scenario scenario = handheld("town");
+  scenario.lidars[0].T_body_sensor.p = {-3, 0.5, 1};
+  const Tape long_arm(scenario);
+  EXPECT_THAT(watch(long_arm), testing::ElementsAre(testing::Field(&Finding::text, HasSubstr("3.2 m from the IMU")),
+                                                    testing::Field(&Finding::level, Level::kFine)));
+  const auto forgotten = [](Rig& rig) { rig.sensors[1].T_imu_sensor.p.setZero(); };
+  fix_of(watch(long_arm, forgotten), "does not fit how it moves");
+}
+
+TEST(RigCheck, RefusesATranslationInMillimetresBeforeAnyData) {
+  Rig rig = room().simulation.rig();
+  rig.sensors[1].T_imu_sensor.p = {42, 23, -28};
+  EXPECT_THAT([&] { Watch(rig).refuse_faults(); }, testing::ThrowsMessage<InputError>(HasSubstr("55.5 m from")));
+}
+
+TEST(RigCheck, SuspectsAWrongRotationLongBeforeItsVerdict) {
+  const auto suspicious_messages = [](double angle) {
+    Rig rig = room().simulation.rig();
+    rig.sensors[1].T_imu_sensor.R *= exp_so3({angle, 0, 0});
+    Watch watcher(rig);
+    return std::ranges::count_if(room().messages, [&](const Message& message) {
+      watcher.see(message);
+      return watcher.suspicious();
+    });
+  };
+  EXPECT_EQ(suspicious_messages(0), 0);
+  EXPECT_GT(suspicious_messages(90 * kDegree), std::ssize(room().messages) / 4);
+}
+
 TEST(RigCheck, NamesSwappedImuAxes) {
   const Mat3 north_east_down = (Mat3() << 0, 1, 0, 1, 0, 0, 0, 0, -1).finished();
   const auto swap = [&](ImuSample& sample) { sample.angular_rate = north_east_down * sample.angular_rate; };
@@ -199,6 +232,8 @@ TEST(RigCheck, HoldsTheCameraAgainstTheLidar) {
   EXPECT_LT(degrees_off(fix_of(watch(tape, invert), "inverted"), truth), 0.01);
   const auto upside_down = [](Rig& rig) { rig.sensors[2].T_imu_sensor.R *= exp_so3({0, 0, 180 * kDegree}); };
   EXPECT_LT(degrees_off(fix_of(watch(tape, upside_down), "swapped"), truth), 0.01);
+  const auto in_centimetres = [](Rig& rig) { rig.sensors[2].T_imu_sensor.p *= 100; };
+  EXPECT_THAT(watch(tape, in_centimetres).back().text, HasSubstr("far nearer to the IMU"));
 }
 
 TEST(RigCheck, DoesNotBlameTheCameraWhereTheLidarCannotTellItsSpeed) {
