@@ -1,14 +1,9 @@
 #include "tests/fuzz/targets.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <numeric>
-#include <stdexcept>
 #include <utility>
 
 #include "plait/intake.hpp"
@@ -16,6 +11,7 @@
 #include "plugins/sources/kitti_raw/text_files.hpp"
 #include "plugins/sources/ros_messages/decoder.hpp"
 #include "plugins/sources/ros_messages/definition.hpp"
+#include "tests/fuzz/harness.hpp"
 
 namespace plait::fuzz {
 namespace {
@@ -25,22 +21,6 @@ using sources::Wire;
 using sources::WireFormat;
 
 Bytes bytes_in(std::string_view input) { return {reinterpret_cast<const std::uint8_t*>(input.data()), input.size()}; }
-
-void require(bool holds, const char* promise) {
-  if (!holds) throw std::logic_error(promise);
-}
-
-/// Holds the input for parsers that take a file.
-class InputFile {
- public:
-  explicit InputFile(std::string_view input) { std::ofstream(path, std::ios::binary) << input; }
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile() { ::unlink(path.c_str()); }
-
-  const std::filesystem::path path =
-      std::filesystem::temp_directory_path() / ("plait-fuzz-" + std::to_string(::getpid()));
-};
 
 void read_container(std::string_view input) {
   const InputFile file(input);
@@ -148,7 +128,14 @@ const std::map<std::string, Target>& targets() {
                                                       {"message", accepts<read_message>},
                                                       {"record", accepts<read_record>},
                                                       {"kitti_text", accepts<read_kitti_text>},
-                                                      {"stamps", accepts<take_in_stamps>}};
+                                                      {"stamps", accepts<take_in_stamps>},
+                                                      {"rig", accepts<read_rig_file>},
+                                                      {"calibration", accepts<read_calibrations>},
+                                                      {"pipeline", accepts<read_pipeline>},
+                                                      {"library", accepts<read_library>},
+                                                      {"trajectory", accepts<read_trajectory_file>},
+                                                      {"frames", accepts<read_frame_table>},
+                                                      {"ply", accepts<read_ply>}};
   return kTargets;
 }
 

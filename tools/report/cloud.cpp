@@ -4,6 +4,7 @@
 
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <map>
@@ -84,14 +85,16 @@ Cloud sample_ply(const std::filesystem::path& file, std::size_t most) {
   const auto colour = layout.find({"red", "green", "blue"}, "uchar");
   if (!floats && !doubles) throw InputError(fmt::format("{}: is not a binary PLY file of points.", file.string()));
 
-  Cloud cloud{.points = {}, .colours = {}, .total = layout.count};
+  // A file that was cut short has fewer points than its header says.
+  const std::uintmax_t bytes = stream.good() ? std::filesystem::file_size(file) - stream.tellg() : 0;
+  Cloud cloud{.points = {}, .colours = {}, .total = std::min<std::uintmax_t>(layout.count, bytes / layout.stride)};
   std::minstd_rand random;  // A fixed stride would alias with the order of the points.
   std::vector<char> record(layout.stride);
-  for (std::size_t left = layout.count; left > 0 && stream.read(record.data(), std::ssize(record)); --left) {
+  for (std::size_t left = cloud.total; left > 0 && stream.read(record.data(), std::ssize(record)); --left) {
     if (random() % left >= most - cloud.points.size()) continue;
     const Vec3 point = floats ? Eigen::Vector3f(fields_of<float>(record, *floats).data()).cast<double>().eval()
                               : Vec3(fields_of<double>(record, *doubles).data());
-    if (!point.allFinite()) continue;
+    if (!std::isfinite(point.squaredNorm())) continue;  // Nor may the cloud's size overflow.
     cloud.points.push_back(point);
     if (colour) cloud.colours.push_back(fields_of<std::uint8_t>(record, *colour));
   }
