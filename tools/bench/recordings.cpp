@@ -143,9 +143,11 @@ void add_scene(const Yaml& scene, const Yaml& document, Suite& suite) {
 }
 
 void add_sequences(const Yaml& sequences, const Yaml& document, const fs::path& data, Suite& suite) {
-  if (data.empty()) sequences.fail("these are looked for in your copy of the data set; name its folder with --data");
+  if (data.empty())
+    throw InputError(fmt::format("the suite {} needs your copy of its recordings; name their folder with --data", suite.name));
   const DataFolder folder(data);
   std::vector<std::string> absent;
+  std::vector<std::string> sought;
   for (const Yaml& entry : sequences.one_or_more()) {
     const Keys keys{&entry, &document};
     const std::string& name = (entry.is_map() ? entry.at("name") : entry).text();
@@ -153,6 +155,7 @@ void add_sequences(const Yaml& sequences, const Yaml& document, const fs::path& 
     const fs::path path = folder.find(*keys.find("path"), name);
     if (path.empty()) {
       absent.push_back(name);
+      for (const Yaml& pattern : keys.find("path")->one_or_more()) sought.push_back(fill(pattern.text(), {{"name", name}}));
       continue;
     }
     Recording& recording = suite.recordings.emplace_back(with_keys(recording_at(path), keys, suite.folder));
@@ -160,8 +163,10 @@ void add_sequences(const Yaml& sequences, const Yaml& document, const fs::path& 
     if (const Yaml* truth = keys.find("truth")) recording.truth = folder.find(*truth, name);
     if (recording.truth.empty()) suite.notes.push_back(fmt::format("No truth was found for {}.", name));
   }
-  if (suite.recordings.empty())
-    sequences.fail(fmt::format("none of these is in {}, under the names that `path` gives", data.string()));
+  if (suite.recordings.empty()) {
+    throw InputError(fmt::format("{} and the folders in it hold none of these, which the suite {} looks for: {}",
+                                 data.string(), suite.name, fmt::join(sought, ", ")));
+  }
   if (!absent.empty())
     suite.notes.push_back(fmt::format("Not in the data folder, and left out: {}.", fmt::join(absent, ", ")));
 }

@@ -195,7 +195,7 @@ TEST_F(Bench, RefusesAFaultySuiteBeforeAnyRun) {
            {"pipelines: [sa-livo, sa-lvo]", "suite.yaml:1.*sa-livo"},
            {"pipelines: [sa-livo, sa-livo]", "own `name`"},
            {"pipelines: sa-livo\nsweep: {fusion.sigma: [1]}", "sigma_min"},
-           {"pipelines: sa-livo\nsequences: c\npath: '{name}.bag'", "none of these"},
+           {"pipelines: sa-livo\nsequences: c\npath: '{name}.bag'", "none of these.*: c.bag"},
            {"pipelines: sa-livo\nsequences: c\npath: '*.bag'", "fits both"}}) {
     EXPECT_THAT([&] { execute(request_for(fault.first)); }, ThrowsMessage<InputError>(ContainsRegex(fault.second)));
     EXPECT_FALSE(exists(scratch / "out"));
