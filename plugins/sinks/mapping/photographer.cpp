@@ -3,8 +3,6 @@
 #include <numbers>
 #include <utility>
 
-#include "plugins/sinks/mapping/faced_points.hpp"
-
 namespace plait::mapping {
 namespace {
 
@@ -51,6 +49,7 @@ std::vector<Photo> Photographer::add(const Estimate& posterior) {
   if (memory() < kShortestMemory) return {};
 
   last_taken_.resize(cameras_.size());
+  while (lenses_.size() < cameras_.size()) lenses_.emplace_back(cameras_[lenses_.size()]->camera.value());
   std::vector<Photo> photos;
   for (std::size_t camera = 0; camera < cameras_.size(); ++camera) {
     const Sensor& sensor = *cameras_[camera];
@@ -79,13 +78,11 @@ Photo Photographer::take(std::size_t camera, const StampedPose& odometry, std::s
   for (const Returns& returns : recent_) {
     const DeskewedScan& scan = returns.scan;
     const auto position = [&](std::size_t i) -> const Eigen::Vector3f& { return scan.points[i].position; };
-    const auto keep = [&](std::size_t i, const Vec3& seen) {
-      const std::optional<Vec2> pixel = model.project(seen);
-      if (!pixel || !model.sees(*pixel)) return;
-      samples.push_back({*pixel, seen.norm()});
+    const auto keep = [&](std::size_t i, const DepthMap::Sample& sample) {
+      samples.push_back(sample);
       positions.emplace_back(scan.origin + position(i).cast<double>());
     };
-    for_faced_points(model, T_camera_odom * Pose{Mat3::Identity(), scan.origin}, scan.points.size(), position, keep);
+    lenses_[camera].project(T_camera_odom * Pose{Mat3::Identity(), scan.origin}, scan.points.size(), position, keep);
   }
   Photo photo{camera, odometry, std::move(image), DepthMap(model, samples), {}};
   for (std::size_t i = 0; i < samples.size(); ++i) {

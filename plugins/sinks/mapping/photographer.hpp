@@ -8,6 +8,7 @@
 #include "plait/declaration.hpp"
 #include "plait/deskew.hpp"
 #include "plugins/sinks/mapping/depth_map.hpp"
+#include "plugins/sinks/mapping/lens.hpp"
 
 namespace plait::mapping {
 
@@ -54,6 +55,7 @@ class Photographer {
   double angle_;
   std::vector<const Sensor*> lidars_;
   std::vector<const Sensor*> cameras_;
+  std::vector<Lens> lenses_;
   std::vector<std::optional<Pose>> last_taken_;
   std::deque<Returns> recent_;  ///< Newest first.
 };

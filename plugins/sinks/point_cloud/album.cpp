@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "plugins/sinks/mapping/faced_points.hpp"
-
 namespace plait::point_cloud {
 namespace {
 
@@ -27,7 +25,10 @@ struct Album::Blend {
 
 Album::Album(const std::filesystem::path& folder, std::vector<const Sensor*> cameras)
     : spool_(folder), cameras_(std::move(cameras)) {
-  for (const Sensor* sensor : cameras_) exposures_.emplace_back(sensor->camera.value());
+  for (const Sensor* sensor : cameras_) {
+    lenses_.emplace_back(sensor->camera.value());
+    exposures_.emplace_back(sensor->camera.value());
+  }
 }
 
 void Album::add(const mapping::Photo& photo) {
@@ -81,18 +82,17 @@ void Album::paint(const Entry& entry, const Tile& tile, std::vector<Blend>& blen
   const mapping::DepthMap depth(model(entry), spool_.read(entry.depth));
   std::optional<Image> image;
   const auto position = [&](std::size_t i) -> const Eigen::Vector3f& { return blends[i].position; };
-  const auto add = [&](std::size_t i, const Vec3& point) {
-    const std::optional<Vec2> pixel = depth.find(point);
-    if (!pixel) return;
+  const auto add = [&](std::size_t i, const mapping::DepthMap::Sample& sample) {
+    if (!depth.shows(sample)) return;
     if (!image) image = read_image(entry);
-    const Eigen::Array3f colour = mapping::colour_at(*image, *pixel);
-    const float weight = trust(colour) / static_cast<float>(point.squaredNorm() + 1);
-    blends[i].sum += weight * exposures_[entry.camera].gain(entry.number, *pixel) * colour;
+    const Eigen::Array3f colour = mapping::colour_at(*image, sample.pixel);
+    const float weight = trust(colour) / static_cast<float>(sample.range * sample.range + 1);
+    blends[i].sum += weight * exposures_[entry.camera].gain(entry.number, sample.pixel) * colour;
     blends[i].weight += weight;
     ++blends[i].views;
   };
   const Pose T_camera_tile = entry.pose.pose.inverse() * Pose{Mat3::Identity(), tile.corner};
-  mapping::for_faced_points(model(entry), T_camera_tile, blends.size(), position, add);
+  lenses_[entry.camera].project(T_camera_tile, blends.size(), position, add);
 }
 
 void Album::paint(Tile& tile) const {

@@ -41,6 +41,7 @@ class Album {
 
   mapping::Spool spool_;
   std::vector<const Sensor*> cameras_;
+  std::vector<mapping::Lens> lenses_;
   std::vector<Exposures> exposures_;
   std::vector<Entry> entries_;
 };

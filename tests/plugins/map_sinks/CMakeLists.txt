@@ -1,2 +1,2 @@
-plait_add_test(map_sinks)
+plait_add_test(map_sinks LIBRARIES plait_mapping)
 add_dependencies(test_map_sinks point_cloud colmap)

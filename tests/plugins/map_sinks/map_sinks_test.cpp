@@ -13,6 +13,7 @@
 #include "plait/testkit/fixture.hpp"
 #include "plait/testkit/random.hpp"
 #include "plait/testkit/scratch.hpp"
+#include "plugins/sinks/mapping/lens.hpp"
 
 namespace plait {
 namespace {
@@ -247,6 +248,31 @@ TEST_F(MapSinks, CopesWithNoFramesAndNamesWhatIsMissing) {
   EXPECT_THROW(run("colmap", rig_with(1, 0)), InputError);
   folder /= "missing";
   EXPECT_THROW(run("point_cloud", rig_with(1, 1)), InputError);
+}
+
+TEST(Lens, AgreesWithItsCamera) {
+  const Pose T_camera_points{testkit::from_angles(0.3, -1, 2), {1, 2, -0.5}};
+  testkit::Random random;
+  std::vector<Eigen::Vector3f> points(20'001);
+  for (auto& point : points) point = 10 * Vec3(random.normal(), random.normal(), random.normal()).cast<float>();
+  for (const Camera& camera : {Camera({Camera::Model::kRadtan, 1280, 1024, {700, 710, 630, 520}, {-0.08, 0.02, 1e-3}}),
+                               Camera({Camera::Model::kEquidistant, 720, 540, {220, 221, 368, 254}, {-0.03, 0.01}})}) {
+    std::vector<bool> found(points.size());
+    const auto position = [&](std::size_t i) -> const Eigen::Vector3f& { return points[i]; };
+    const auto check = [&](std::size_t i, const mapping::DepthMap::Sample& sample) {
+      const Vec3 point = T_camera_points * points[i].cast<double>();
+      EXPECT_LT((camera.project(point).value() - sample.pixel).norm(), 0.2);
+      EXPECT_NEAR(sample.range, point.norm(), 1e-4);
+      found[i] = true;
+    };
+    mapping::Lens(camera).project(T_camera_points, points.size(), position, check);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const Vec2 pixel = camera.project(T_camera_points * points[i].cast<double>()).value_or(Vec2(-1, -1));
+      if (camera.sees(pixel, 1) || !camera.sees(pixel, -1)) {
+        ASSERT_EQ(found[i], camera.sees(pixel)) << pixel;
+      }
+    }
+  }
 }
 
 Vec3 three(const std::vector<std::string>& words, std::size_t first) {
