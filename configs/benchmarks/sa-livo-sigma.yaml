@@ -1,9 +1,9 @@
 description: >-
   The threshold of SAIF's gate. The paper sweeps two orders of magnitude, and finds the least error at 1. This sweep
-  goes on to where the threshold meets the information that noise alone gives.
+  goes on until the gate weakens every direction, since the paper's range may lie below all of them.
 scenes: [room, corridor, pipe, open_ground]
 pipelines: sa-livo
 sweep:
-  fusion.sigma_min: [0.1, 1, 10, 100, 300, 1000, 3000]
+  fusion.sigma_min: [0.1, 1, 10, 100, 1000, 10000, 100000]
 repeats: 3
 timing: false
