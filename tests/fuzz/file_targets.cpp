@@ -82,7 +82,7 @@ void read_frame_table(std::string_view input) {
 
 void read_ply(std::string_view input) {
   constexpr std::size_t kMostPoints = 5;
-  const report::Cloud cloud = report::sample_ply(InputFile(input).path, kMostPoints);
+  const report::Cloud cloud = report::sample_map(InputFile(input).path, kMostPoints);
   require(cloud.points.size() <= std::min(kMostPoints, cloud.total), "the sample is small");
   require(cloud.total <= input.size(), "the count is of points that are there");
   require(cloud.colours.empty() || cloud.colours.size() == cloud.points.size(), "colours are whole");

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <random>
@@ -18,7 +19,7 @@
 namespace plait::report {
 namespace {
 
-struct PlyLayout {
+struct Layout {
   struct Property {
     std::string type;
     std::size_t offset = 0;
@@ -40,10 +41,10 @@ struct PlyLayout {
 };
 
 /// Empty unless the file is binary, little-endian and holds only vertices.
-PlyLayout read_ply_header(std::istream& stream) {
+Layout read_ply_header(std::istream& stream) {
   static const std::map<std::string, std::size_t> kSizes = {{"char", 1}, {"uchar", 1}, {"short", 2}, {"ushort", 2},
                                                             {"int", 4},  {"uint", 4},  {"float", 4}, {"double", 8}};
-  PlyLayout layout;
+  Layout layout;
   for (std::string line; std::getline(stream, line) && line != "end_header";) {
     std::istringstream words(line);
     std::string keyword;
@@ -56,6 +57,32 @@ PlyLayout read_ply_header(std::istream& stream) {
     if (!kSizes.contains(kind) || !(words >> name)) return {};
     layout.properties[name] = {kind, layout.stride};
     layout.stride += kSizes.at(kind);
+  }
+  return layout;
+}
+
+/// Empty unless the file is binary, and each field is one number of four bytes.
+Layout read_pcd_header(std::istream& stream) {
+  std::map<std::string, std::vector<std::string>> lines;
+  for (std::string line; !lines.contains("DATA") && std::getline(stream, line);) {
+    std::istringstream words(line);
+    if (std::string keyword; words >> keyword) lines[keyword].assign(std::istream_iterator<std::string>(words), {});
+  }
+  const std::vector<std::string>& names = lines["FIELDS"];
+  const auto all = [&](const char* key, const char* word) {
+    return lines[key] == std::vector<std::string>(names.size(), word);
+  };
+  if (lines["DATA"] != std::vector<std::string>{"binary"} || !all("SIZE", "4") || !all("COUNT", "1") ||
+      lines["TYPE"].size() != names.size() || lines["POINTS"].empty()) {
+    return {};
+  }
+  Layout layout;
+  std::istringstream(lines["POINTS"].front()) >> layout.count;
+  for (std::size_t i = 0; i < names.size(); ++i, layout.stride += 4) {
+    layout.properties[names[i]] = {lines["TYPE"][i] == "F" ? "float" : "uint", layout.stride};
+    if (names[i] != "rgb") continue;
+    std::size_t offset = layout.stride;
+    for (const char* channel : {"blue", "green", "red"}) layout.properties[channel] = {"uchar", offset++};
   }
   return layout;
 }
@@ -77,21 +104,28 @@ std::string base64_of(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-Cloud sample_ply(const std::filesystem::path& file, std::size_t most) {
+Cloud sample_map(const std::filesystem::path& file, std::size_t most) {
   std::ifstream stream(file, std::ios::binary);
-  const PlyLayout layout = read_ply_header(stream);
+  const Layout layout = stream.peek() == 'p' ? read_ply_header(stream) : read_pcd_header(stream);
   const auto floats = layout.find({"x", "y", "z"}, "float");
   const auto doubles = layout.find({"x", "y", "z"}, "double");
   const auto colour = layout.find({"red", "green", "blue"}, "uchar");
-  if (!floats && !doubles) throw InputError(fmt::format("{}: is not a binary PLY file of points.", file.string()));
+  if (!floats && !doubles)
+    throw InputError(fmt::format("{}: is not a binary PLY or PCD file of points.", file.string()));
 
   // A file that was cut short has fewer points than its header says.
   const std::uintmax_t bytes = stream.good() ? std::filesystem::file_size(file) - stream.tellg() : 0;
   Cloud cloud{.points = {}, .colours = {}, .total = std::min<std::uintmax_t>(layout.count, bytes / layout.stride)};
   std::minstd_rand random;  // A fixed stride would alias with the order of the points.
   std::vector<char> record(layout.stride);
-  for (std::size_t left = cloud.total; left > 0 && stream.read(record.data(), std::ssize(record)); --left) {
-    if (random() % left >= most - cloud.points.size()) continue;
+  // One point from each of `most` equal stretches.
+  const std::size_t stretches = std::min(cloud.total, most);
+  for (std::size_t i = 0; i < stretches; ++i) {
+    const std::size_t stretch = (i + 1) * cloud.total / stretches - i * cloud.total / stretches;
+    const std::size_t chosen = random() % stretch;
+    stream.ignore(static_cast<std::streamsize>(chosen * layout.stride));
+    if (!stream.read(record.data(), std::ssize(record))) break;
+    stream.ignore(static_cast<std::streamsize>((stretch - chosen - 1) * layout.stride));
     const Vec3 point = floats ? Eigen::Vector3f(fields_of<float>(record, *floats).data()).cast<double>().eval()
                               : Vec3(fields_of<double>(record, *doubles).data());
     if (!std::isfinite(point.squaredNorm())) continue;  // Nor may the cloud's size overflow.

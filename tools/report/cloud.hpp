@@ -18,8 +18,8 @@ struct Cloud {
   std::size_t total = 0;                             ///< The points in the whole map.
 };
 
-/// Streams a binary PLY file, and keeps at most `most` of its points. Throws InputError.
-Cloud sample_ply(const std::filesystem::path& file, std::size_t most);
+/// Streams a binary PLY or PCD file, and keeps at most `most` of its points. Throws InputError.
+Cloud sample_map(const std::filesystem::path& file, std::size_t most);
 
 /// A cloud as small text for a page.
 struct PackedCloud {

@@ -72,8 +72,8 @@ json loops_of(const json& summary, const Trajectory& trajectory, const Pose& T_p
   return ends;
 }
 
-json map_of(const Run& run, const Pose& T_page_run) {
-  Cloud cloud = sample_ply(run.folder / "map.ply", kMostMapPoints);
+json map_of(const Run& run, const char* file, const Pose& T_page_run) {
+  Cloud cloud = sample_map(run.folder / file, kMostMapPoints);
   for (auto& point : cloud.points) point = T_page_run * point;
   const PackedCloud packed = pack(cloud);
   return {{"run", run.name},           {"origin", point_of(packed.origin)},
@@ -114,8 +114,9 @@ class PageData {
     entry["loops"] = loops_of(entry["summary"], trajectory, T_page_run);
     entry["columns"] = columns_of(run.folder, origin_);
     entry["end_to_start_m"] = evaluation::end_to_start(trajectory);
-    if (!data_.contains("map") && std::filesystem::exists(run.folder / "map.ply"))
-      data_["map"] = map_of(run, T_page_run);
+    for (const char* file : {"map.ply", "map.pcd"}) {
+      if (!data_.contains("map") && exists(run.folder / file)) data_["map"] = map_of(run, file, T_page_run);
+    }
     data_["runs"].push_back(std::move(entry));
   }
 

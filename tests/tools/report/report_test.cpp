@@ -72,17 +72,29 @@ TEST(Frames, ThinningHidesNoLostFrameAndCountsNoEmptyCell) {
 
 TEST(Cloud, SamplesTheWholeMapEvenly) {
   const Scratch scratch;
-  const Cloud cloud = sample_ply(scratch.write("map.ply", ply_of_a_line(20'000)), 2000);
+  const Cloud cloud = sample_map(scratch.write("map.ply", ply_of_a_line(20'000)), 2000);
   ASSERT_EQ(cloud.points.size(), 2000);
   EXPECT_EQ(cloud.total, 20'000);
   EXPECT_NEAR(cloud.points[1000].x(), 10'000, 800);
   EXPECT_GT(cloud.points.back().x(), 19'900);
-  EXPECT_THROW(sample_ply(scratch.write("text.ply", "ply\nformat ascii 1.0\nend_header\n"), 10), InputError);
+  EXPECT_THROW(sample_map(scratch.write("text.ply", "ply\nformat ascii 1.0\nend_header\n"), 10), InputError);
 
-  const PackedCloud packed = pack(sample_ply(scratch.write("two.ply", ply_of_a_line(2)), 10));
+  const PackedCloud packed = pack(sample_map(scratch.write("two.ply", ply_of_a_line(2)), 10));
   EXPECT_EQ(packed.origin, Vec3(0, 1, 2));
   EXPECT_EQ(packed.positions, "AAAAAAAA//8AAAAA");
   EXPECT_EQ(packed.colours, "YWJjYWJj");
+}
+
+TEST(Cloud, ReadsAColouredPcd) {
+  const Scratch scratch;
+  const std::array<float, 4> values = {1, 2, 3, 50};
+  const std::string header =
+      "# .PCD v0.7\nFIELDS x y z intensity rgb\nSIZE 4 4 4 4 4\nTYPE F F F F U\nCOUNT 1 1 1 1 1\nPOINTS 1\nDATA ";
+  const std::string point = std::string(reinterpret_cast<const char*>(values.data()), sizeof values) + "bgr_";
+  const Cloud cloud = sample_map(scratch.write("map.pcd", header + "binary\n" + point), 10);
+  EXPECT_THAT(cloud.points, ElementsAre(Vec3(1, 2, 3)));
+  EXPECT_THAT(cloud.colours, ElementsAre(ElementsAre('r', 'g', 'b')));
+  EXPECT_THROW(sample_map(scratch.write("text.pcd", header + "ascii\n1 2 3 50 0"), 10), InputError);
 }
 
 TEST(Differences, ListOnlyWhatDiffers) {

@@ -193,9 +193,8 @@ function showScene(holder, legend, page) {
  */
 function addScene(section, page) {
   const { map, runs, truth } = page;
-  const shown = map
-    ? `${figure(map.positions.length / 8)} of the ${figure(map.total)} points of the map by ${map.run}. `
-    : "";
+  const whose = map && runs.length > 1 ? `the map that ${map.run} made` : "the map";
+  const shown = map ? `${figure(map.positions.length / 8)} of the ${figure(map.total)} points of ${whose}. ` : "";
   const card = addCard(section, "", `${shown}Drag to turn, right-drag to move, click and then scroll to zoom.`, true);
   const holder = add(card, "div", "scene");
   const entries = runs.map(({ name }, i) => [colourOf(i), name]);
