@@ -5,8 +5,7 @@
 
 #include <map>
 
-#include "plugins/sources/containers/container.hpp"
-#include "plugins/sources/decoding/file.hpp"
+#include "plugins/sources/containers/cut_db3.hpp"
 
 namespace plait::sources {
 namespace {
@@ -19,52 +18,19 @@ using Database = std::unique_ptr<sqlite3, Closer<sqlite3, sqlite3_close_v2>>;
 using Statement = std::unique_ptr<sqlite3_stmt, Closer<sqlite3_stmt, sqlite3_finalize>>;
 using Blob = std::unique_ptr<sqlite3_blob, Closer<sqlite3_blob, sqlite3_blob_close>>;
 
-/// SQLite fills a page that was cut with zeros, which would pass for data. This file system calls that page corrupt.
-const char* whole_pages_only() {
-  static sqlite3_vfs* const kUsual = sqlite3_vfs_find(nullptr);
-  static sqlite3_vfs strict = [] {
-    sqlite3_vfs copy = *kUsual;
-    copy.zName = "plait-whole-pages";
-    copy.xOpen = [](sqlite3_vfs* /*vfs*/, const char* name, sqlite3_file* file, int flags, int* granted) {
-      const int result = kUsual->xOpen(kUsual, name, file, flags, granted);
-      if (result != SQLITE_OK || (flags & SQLITE_OPEN_MAIN_DB) == 0) return result;
-      static const sqlite3_io_methods* const kUsualMethods = file->pMethods;
-      static const sqlite3_io_methods kMethods = [] {
-        sqlite3_io_methods methods = *kUsualMethods;
-        methods.xRead = [](sqlite3_file* from, void* into, int size, sqlite3_int64 offset) {
-          const int read = kUsualMethods->xRead(from, into, size, offset);
-          return read == SQLITE_IOERR_SHORT_READ ? SQLITE_CORRUPT : read;
-        };
-        return methods;
-      }();
-      file->pMethods = &kMethods;
-      return result;
-    };
-    return copy;
-  }();
-  sqlite3_vfs_register(&strict, 0);
-  return strict.zName;
+bool has_log(const std::filesystem::path& path) {
+  std::error_code error;
+  return std::filesystem::file_size(path.string() + "-wal", error) > 0 && !error;
 }
 
 /// An immutable database needs no locks and no files beside it. One with a write-ahead log must be opened in earnest.
-std::string uri_of(const std::filesystem::path& path, bool cut_short) {
+std::string uri_of(const std::filesystem::path& path) {
   std::string uri = "file://";
   for (const char letter : std::filesystem::absolute(path).string()) {
     uri += letter == '%' || letter == '?' || letter == '#' ? fmt::format("%{:02X}", static_cast<int>(letter))
                                                            : std::string(1, letter);
   }
-  std::error_code error;
-  const bool has_log = std::filesystem::file_size(path.string() + "-wal", error) > 0 && !error;
-  if (has_log) return uri;
-  return uri + "?immutable=1" + (cut_short ? std::string("&vfs=") + whole_pages_only() : "");
-}
-
-/// Whether the file is shorter than its header says.
-bool lacks_pages(const std::filesystem::path& path) {
-  File file(path);
-  const Bytes header = file.view(0, 32);
-  const std::uint64_t page_size = header[17] == 1 ? 65536 : header[16] * 256;
-  return file.size() < page_size * __builtin_bswap32(load<std::uint32_t>(&header[28]));
+  return has_log(path) ? uri : uri + "?immutable=1";
 }
 
 std::string column_text(const Statement& row, int column) {
@@ -80,8 +46,7 @@ class Db3 final : public Container {
  public:
   explicit Db3(const std::filesystem::path& path) : cut_short_(lacks_pages(path)) {
     sqlite3* opened = nullptr;
-    const int result =
-        sqlite3_open_v2(uri_of(path, cut_short_).c_str(), &opened, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
+    const int result = sqlite3_open_v2(uri_of(path).c_str(), &opened, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
     database_.reset(opened);
     if (result != SQLITE_OK) throw Damage(fmt::format("SQLite cannot open it: {}", sqlite3_errstr(result)));
     sqlite3_limit(opened, SQLITE_LIMIT_LENGTH, kMaxMessageBytes);
@@ -94,9 +59,15 @@ class Db3 final : public Container {
     read_interval();
   }
 
+  std::map<std::int64_t, Channel> topics() const {
+    std::map<std::int64_t, Channel> topics;
+    for (const auto& [id, channel] : channel_of_id_) topics[id] = channels()[channel];
+    return topics;
+  }
+
   std::vector<std::string> notes() const override {
     if (!cut_short_) return {};
-    return {"it was cut short or is damaged, so it is read up to its last whole message"};
+    return {kCutDb3Note};
   }
 
   void list(const Visitor& visit) override {
@@ -205,6 +176,11 @@ class Db3 final : public Container {
 
 }  // namespace
 
-std::unique_ptr<Container> open_db3(const std::filesystem::path& path) { return std::make_unique<Db3>(path); }
+std::unique_ptr<Container> open_db3(const std::filesystem::path& path) {
+  auto database = std::make_unique<Db3>(path);
+  // A log holds the pages that a crash kept from the file.
+  if (has_log(path) || !lacks_pages(path)) return database;
+  return open_cut_db3(path, database->topics());
+}
 
 }  // namespace plait::sources

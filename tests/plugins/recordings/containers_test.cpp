@@ -118,6 +118,25 @@ TEST(Containers, AFileCutAnywhereGivesItsFirstMessagesAndSaysSo) {
   }
 }
 
+TEST(Containers, ADatabaseCutBeforeItsTreesInnerPagesGivesItsMessages) {
+  // So many that the tree has three levels, and some so long that they take several pages.
+  constexpr std::size_t kMany = 6000;
+  std::vector<Stored> messages;
+  for (std::size_t i = 0; i < kMany; ++i) {
+    const ImuSample sample{kStart + static_cast<Stamp>(i) * 10 * kMs, {static_cast<double>(i), 2, 3}, {4, 5, 6}};
+    const std::string frame(i % 20 == 0 ? 2 * i : 200, 'f');
+    messages.push_back({"/imu", "sensor_msgs/Imu", sample.stamp, imu_message(Ros::k2, sample, frame), ""});
+  }
+  const std::string bytes = db3_of(messages);
+  const Scratch scratch;
+  for (const std::size_t percent : {10, 40, 95}) {
+    const Reading reading = read(scratch.write("a.db3", bytes.substr(0, bytes.size() * percent / 100)), imu_rig());
+    expect_samples(reading, 0, reading.messages.size());
+    EXPECT_GT(reading.messages.size(), kMany * percent / 100);
+    EXPECT_THAT(reading.notes, Contains(HasSubstr("cut short")));
+  }
+}
+
 TEST(Containers, ACrashedRecorderLosesOnlyItsLastMessage) {
   const Scratch scratch;
   const std::string open_chunk = ros1_bag(numbered_samples(Ros::k1), {"", 4000, false});
