@@ -178,10 +178,10 @@ std::unique_ptr<Source> open_source(const std::filesystem::path& recording) {
     tried += fmt::format("\n  {}: {}", plugin.name, plugin.summary);
   }
   require_recording(recording);
+  const char* const advice = std::filesystem::is_directory(recording) ? " (if it holds several, name one of them)" : "";
   throw InputError(
-      fmt::format("{} is no kind of recording that these sources read; `--set source.plugin=NAME` names "
-                  "another:{}",
-                  recording.string(), tried));
+      fmt::format("{} is no kind of recording that these sources read{}; `--set source.plugin=NAME` names another:{}",
+                  recording.string(), advice, tried));
 }
 
 }  // namespace plait

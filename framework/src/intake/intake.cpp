@@ -159,7 +159,10 @@ class Intake::Implementation {
     double beyond = 0;
     for (const Sensor* lidar : rig_->of_type(kLidar)) {
       const std::optional<Stamp>& end = lidars_[static_cast<std::size_t>(lidar->index)].end;
-      if (end) beyond = std::max(beyond, to_seconds(*end) - lidar->time_offset - to_seconds(*imu_end_));
+      if (!end) continue;
+      const double later = to_seconds(*end) - lidar->time_offset - to_seconds(*imu_end_);
+      if (later < -1) findings_.note(*lidar, fmt::format("its scans end {:.1f} s before the IMU does", -later));
+      beyond = std::max(beyond, later);
     }
     if (beyond <= 1) return;
     findings_.count(rig_->imu(), kImuEndedEarly);

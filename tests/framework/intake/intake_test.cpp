@@ -226,6 +226,13 @@ TEST_F(IntakeTest, SaysThatTheImuEndedBeforeTheScans) {
   EXPECT_THAT(intake().notes(), ElementsAre(HasSubstr("it ends 2.9 s before the scans")));
 }
 
+TEST_F(IntakeTest, SaysThatTheScansEndedBeforeTheImu) {
+  std::erase_if(events, [](const Event& event) { return event.sensor == kLidarIndex && event.stamp > 2 * kSecond; });
+  play();
+  EXPECT_THAT(intake().faults(), IsEmpty());
+  EXPECT_THAT(intake().notes(), ElementsAre(HasSubstr("lidar: its scans end 2.9 s before")));
+}
+
 TEST_F(IntakeTest, APauseOfAllSensorsStaysAPause) {
   set_clock({kImuIndex, kLidarIndex}, 2 * kSecond, 9 * kSecond, 60 * kSecond);
   play();

@@ -2,6 +2,9 @@
 #include <gmock/gmock.h>
 #include <png.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "plait/rig_file.hpp"
 #include "plait/testkit/scratch.hpp"
 #include "plait/testkit/trial.hpp"
@@ -116,6 +119,63 @@ TEST(Commands, AnImuThatEndsEarlyIsALossOfTracking) {
   EXPECT_EQ(result.status, 3);
   EXPECT_THAT(result.output, HasSubstr("before the scans do, and so does the trajectory"));
   EXPECT_TRUE(std::filesystem::exists(walk.scratch / "run/trajectory.tum"));
+}
+
+TEST(Commands, ACropBoxAndAMaskRemoveTheRobotFromAFastCameraAndALidar) {
+  testkit::Scenario scenario = testkit::scenario_of("room");
+  scenario.duration = 3;
+  scenario.lidars[0].points = 4800;
+  testkit::CameraOptions& camera = scenario.cameras[0];
+  camera.width = 160;
+  camera.height = 120;
+  camera.rate = 57;  // In no step with the LiDAR.
+  const testkit::Simulation simulation(scenario);
+  const testkit::Scratch scratch;
+  constexpr std::ptrdiff_t kMasked = std::ptrdiff_t{160} * 40;
+  constexpr std::ptrdiff_t kPainted = std::ptrdiff_t{160} * 24;  // A mask has a margin, as images are blurred.
+  std::vector<std::uint8_t> mask(std::size_t{160} * 120, 255);
+  std::fill(mask.end() - kMasked, mask.end(), 0);
+  png_image png{};
+  png.version = PNG_IMAGE_VERSION;
+  png.width = 160;
+  png.height = 120;
+  ASSERT_NE(png_image_write_to_file(&png, (scratch / "mask.png").c_str(), 0, mask.data(), 0, nullptr), 0);
+
+  Rig rig = simulation.rig();
+  for (Sensor& sensor : rig.sensors) sensor.topic = "/" + sensor.name;
+  const std::vector<Message> messages = record(simulation);
+  // The robot is a plate before the LiDAR, and the bottom of each image.
+  const auto trajectory_with_robot = [&](float distance, std::uint8_t shade) {
+    std::vector<Message> seen = messages;
+    for (Message& message : seen) {
+      if (auto* scan = std::get_if<std::shared_ptr<const Scan>>(&message.data)) {
+        auto changed = std::make_shared<Scan>(**scan);
+        for (std::size_t i = 0; i < changed->points.size(); i += 10) {
+          const auto step = static_cast<float>(i);
+          changed->points[i].position = {distance, 0.3F * std::sin(0.1F * step), 0.3F * std::cos(0.37F * step)};
+        }
+        *scan = changed;
+      } else if (auto* image = std::get_if<std::shared_ptr<const Image>>(&message.data)) {
+        auto changed = std::make_shared<Image>(**image);
+        std::fill(changed->grey.end() - kPainted, changed->grey.end(), shade);
+        *image = changed;
+      }
+    }
+    const std::string bag = scratch.write("a.bag", ros1_bag(stored(test_support::Ros::k1, rig, seen)));
+    EXPECT_EQ(run_plait({"run", bag, "--rig", scratch.write("rig.yaml", rig_to_yaml(rig)), "--force", "--out",
+                         scratch / "run"})
+                  .status,
+              0);
+    return testkit::read_file(scratch / "run/trajectory.tum");
+  };
+  const auto robot_matters = [&](float distance, std::uint8_t shade) {
+    return trajectory_with_robot(0.8F, 60) != trajectory_with_robot(distance, shade);
+  };
+  EXPECT_TRUE(robot_matters(0.9F, 60));
+  EXPECT_TRUE(robot_matters(0.8F, 180));
+  rig.sensors[1].crop_box = Box{{0, -0.4, -0.4}, {1, 0.4, 0.4}};
+  rig.sensors[2].mask_file = scratch / "mask.png";
+  EXPECT_FALSE(robot_matters(0.9F, 180));
 }
 
 TEST(Overlay, DrawsNearPointsRedAndFarOnesBlueWhereTheyFall) {
