@@ -80,7 +80,7 @@ void read_frame_table(std::string_view input) {
   }
 }
 
-void read_ply(std::string_view input) {
+void read_map(std::string_view input) {
   constexpr std::size_t kMostPoints = 5;
   const report::Cloud cloud = report::sample_map(InputFile(input).path, kMostPoints);
   require(cloud.points.size() <= std::min(kMostPoints, cloud.total), "the sample is small");

@@ -33,6 +33,6 @@ void read_pipeline(std::string_view input);
 void read_library(std::string_view input);
 void read_trajectory_file(std::string_view input);
 void read_frame_table(std::string_view input);
-void read_ply(std::string_view input);
+void read_map(std::string_view input);
 
 }  // namespace plait::fuzz

@@ -135,7 +135,7 @@ const std::map<std::string, Target>& targets() {
                                                       {"library", accepts<read_library>},
                                                       {"trajectory", accepts<read_trajectory_file>},
                                                       {"frames", accepts<read_frame_table>},
-                                                      {"ply", accepts<read_ply>}};
+                                                      {"map", accepts<read_map>}};
   return kTargets;
 }
 

@@ -54,7 +54,9 @@ class CutDb3 final : public Container {
     // The first page holds the schema.
     for (std::uint64_t page = page_size_; page + page_size_ <= file_.size(); page += page_size_) add_rows(page);
     std::ranges::sort(rows_, {}, &Row::order);
-    rows_.erase(std::ranges::unique(rows_, {}, &Row::order).begin(), rows_.end());
+    // A page that is no longer in use may hold copies.
+    const auto same = [](const Row& a, const Row& b) { return a.order() == b.order(); };
+    rows_.erase(std::unique(rows_.begin(), rows_.end(), same), rows_.end());
   }
 
   std::vector<std::string> notes() const override { return {kCutDb3Note}; }
