@@ -1,6 +1,6 @@
 description: >-
   The threshold of SAIF's gate. The paper sweeps two orders of magnitude, and finds the least error at 1. This sweep
-  goes on until the gate weakens every direction, since the paper's range may lie below all of them.
+  goes on until the gate weakens every direction.
 scenes: [room, corridor, pipe, open_ground]
 pipelines: sa-livo
 sweep:
