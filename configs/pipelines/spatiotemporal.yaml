@@ -3,7 +3,7 @@ description: The spatiotemporal paper, with time offsets, irradiance, virtual co
 frames: {end_at: lidar}
 nodes:
   motion: {plugin: imu_motion}
-  map: {plugin: voxel_planes, voxel_size: 0.5}
+  map: {plugin: voxel_planes, voxel_size: 0.5, min_points: 15}
   lidar:
     plugin: point_to_plane
     for_each: lidar

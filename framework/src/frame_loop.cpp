@@ -70,7 +70,7 @@ Estimate FrameLoop::estimate(const Frame& frame, FrameResult& result) {
 }
 
 void FrameLoop::start_segment(std::span<const Frame> frames, const std::optional<Pose>& last_pose) {
-  MotionModel::Hints hints{std::nullopt, last_pose, best_guess(frames)};
+  MotionModel::Hints hints{best_guess(frames), last_pose};
   restart(frames, hints);
   for (int rehearsal = 0; rehearsal < kMostRehearsals && frames.size() > 1; ++rehearsal) {
     const Navigation guess = belief_.mean().navigation();
@@ -93,9 +93,9 @@ void FrameLoop::restart(std::span<const Frame> frames, const MotionModel::Hints&
   if (const auto lidar = mapping_pose(Estimate(*graph_->rig, frames.front(), belief_))) belief_.anchor(*lidar);
 }
 
-int FrameLoop::best_guess(std::span<const Frame> frames) {
-  if (motion_->guesses() < 2 || frames.size() < kTrialFrames) return 0;
-  int best = 0;
+std::optional<Navigation> FrameLoop::best_guess(std::span<const Frame> frames) {
+  if (motion_->guesses() < 2 || frames.size() < kTrialFrames) return std::nullopt;
+  Navigation best;
   double most = 0;
   bool good = false;
   for (int guess = 0; guess < motion_->guesses() && (guess < 2 || !good); ++guess) {
@@ -107,19 +107,23 @@ int FrameLoop::best_guess(std::span<const Frame> frames) {
       evidence += spectrum_of(pose_information_).values.array().max(0).log1p().sum() / (kTrialFrames - 1);
     }
     if (guess > 0 && (last.status != Status::kGood || evidence < most + kClearlyBetter)) continue;
-    best = guess;
+    best = hindsight(frames.first(kTrialFrames));
     most = evidence;
     good = last.status == Status::kGood;
   }
   return best;
 }
 
-/// Estimates the frames, and carries the last state back to the first with the IMU alone.
 Navigation FrameLoop::rehearse(std::span<const Frame> frames) {
   for (const Frame& frame : frames) {
     FrameResult unused;
     estimate(frame, unused);
   }
+  return hindsight(frames);
+}
+
+/// Carries the state from the last of the frames back to the first, with the IMU alone.
+Navigation FrameLoop::hindsight(std::span<const Frame> frames) const {
   Navigation navigation = belief_.mean().navigation();
   for (std::size_t i = frames.size() - 1; i > 0; --i) {
     const ImuTrack track(frames[i].imu, navigation);

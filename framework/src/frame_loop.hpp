@@ -31,8 +31,9 @@ class FrameLoop {
  private:
   std::shared_ptr<const StateLayout> start_nodes(const std::filesystem::path& output_folder);
   void restart(std::span<const Frame> frames, const MotionModel::Hints& hints);
-  int best_guess(std::span<const Frame> frames);
+  std::optional<Navigation> best_guess(std::span<const Frame> frames);
   Navigation rehearse(std::span<const Frame> frames);
+  Navigation hindsight(std::span<const Frame> frames) const;
   void report(const Update& update, FrameResult& result);
   void report_blocks(Report& report) const;
   template <class Call>

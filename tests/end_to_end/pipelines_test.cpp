@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "plait/installation.hpp"
+#include "plait/parallel.hpp"
 #include "plait/testkit/trial.hpp"
 
 namespace plait::testkit {
@@ -170,6 +171,30 @@ TEST(EndToEnd, IntensityHoldsASmoothPipeWithNoCamera) {
   const Trial without = run_trial(Pipeline::load("lio").set("intensity.enabled=false"), simulation, messages);
   EXPECT_LT(with.error, without.error / 2);
   EXPECT_GT(without.degraded, 5 * with.degraded);
+}
+
+TEST(EndToEnd, ClosedLoopsGiveTheSameBitsOnAnyNumberOfThreads) {
+  Scenario scenario = without_camera(scenario_of("town"));
+  scenario.lidars[0].points = 4000;
+  const Simulation simulation(scenario);
+  const std::vector<Message> messages = record(simulation);
+  const auto corrected_positions = [&](const Pipeline& pipeline, int threads) {
+    const ThreadLimit limit(threads);
+    const Trial trial = run_trial(pipeline, simulation, messages);
+    EXPECT_GT(trial.outcome.correction.loops.size(), 0U);
+    EXPECT_NE(trial.error, trial.odometry_error);
+    std::vector<Vec3> positions;
+    for (const FrameResult& frame : trial.frames) {
+      positions.push_back(frame.T_map_odom * frame.navigation.pose.p);
+      positions.push_back(trial.outcome.correction.apply(frame.stamp, frame.navigation.pose).p);
+    }
+    return positions;
+  };
+  for (const char* name : {"default", "spatiotemporal"}) {
+    // A map that soon forgets leaves the loop something to correct.
+    const Pipeline pipeline = Pipeline::load(name).set("map.retention=10").set("lidar.max_range=25");
+    EXPECT_TRUE(corrected_positions(pipeline, 1) == corrected_positions(pipeline, 4)) << name;
+  }
 }
 
 TEST(EndToEnd, DefaultsCovarianceIsHonestWithinAFactorOfThree) {

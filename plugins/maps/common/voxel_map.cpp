@@ -16,6 +16,8 @@ constexpr float kRefitGrowth = 1.5F;
 /// The voxel size may be doubled twice, and changes when it is this many octaves from the scene's.
 constexpr double kCoarsestOctave = 2;
 constexpr double kHysteresis = 0.8;
+/// A smeared scan stays in the voxels, and is outnumbered only after some frames.
+constexpr double kSmearMemory = 0.7;
 
 }  // namespace
 
@@ -46,6 +48,7 @@ void VoxelMap::restart() {
   drafts_.clear();
   milestone_.reset();
   octave_.reset();
+  smear_ = 0;
 }
 
 void VoxelMap::find(std::span<const Vec3> points, std::span<const Plane*> planes) {
@@ -148,8 +151,14 @@ void VoxelMap::follow_scale() {
 }
 
 void VoxelMap::prepare(Prior& prior) {
+  // A start in motion smears the very walls that would tell the speed. They must still pass as planes.
+  const Estimate& estimate = prior.estimate();
+  const double seconds = to_seconds(estimate.frame().end - estimate.frame().begin);
+  const double speed_sigma = std::sqrt(estimate.covariance(estimate.variable(kVelocity)).diagonal().maxCoeff());
+  smear_ = std::max(kSmearMemory * smear_, std::pow(3 * speed_sigma * seconds, 2) / 12);
+
   // Travel is counted in whole steps, so that jitter at rest adds up to nothing.
-  const Vec3& position = prior.estimate().navigation().pose.p;
+  const Vec3& position = estimate.navigation().pose.p;
   const double step = (position - milestone_.value_or(position)).norm();
   if (!milestone_ || step > options_.voxel_size) {
     now_.travelled += static_cast<float>(step);

@@ -45,6 +45,9 @@ class VoxelMap : public Node, public PlaneMap {
   /// Whether a sample may join its voxel.
   virtual bool admits(const Voxel& /*voxel*/, const Sample& /*sample*/) const { return true; }
 
+  /// Whether points are too thick to be a plane, even if an error in the velocity has smeared them.
+  bool is_thicker(const Shape& shape, double sigma) const { return shape.thickness() > sigma * sigma + smear_; }
+
   const Options& options() const { return options_; }
   const VoxelGrid& grid() const { return grid_; }
 
@@ -65,6 +68,7 @@ class VoxelMap : public Node, public PlaneMap {
   std::vector<std::uint32_t> places_;
   std::vector<std::uint32_t> stale_;
   Age now_;
+  double smear_ = 0;  ///< The variance that the velocity's error spreads a scan by, m².
   std::optional<Vec3> milestone_;
   std::optional<double> octave_;  ///< The voxel size that the scene asks for, as log₂ of its ratio to `voxel_size`.
 };

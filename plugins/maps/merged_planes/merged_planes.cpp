@@ -80,7 +80,7 @@ class MergedPlanes final : public voxels::VoxelMap {
     });
   }
 
-  bool is_thick(const Shape& shape) const { return shape.thickness() > std::pow(max_thickness_ * resolution(), 2); }
+  bool is_thick(const Shape& shape) const { return is_thicker(shape, max_thickness_ * resolution()); }
 
   /// Whether a neighbour's points lie in `seed`, as far as its thickness and the error of its normal can tell.
   bool continues(const Plane& seed, const Neighbour& other) const {

@@ -50,7 +50,7 @@ class VoxelPlanes final : public voxels::VoxelMap {
       support.add(by_shell[shell], Eigen::Vector3f::Zero());
       if (support.samples() < static_cast<float>(min_points_)) continue;
       const Shape shape(support);
-      if (shape.thickness() > max_thickness_ * max_thickness_) return {std::nullopt, shell == 0};
+      if (is_thicker(shape, max_thickness_)) return {std::nullopt, shell == 0};
       if (shape.is_planar(max_flatness_))
         return {shape.plane(grid().centre_of(voxel), options().point_cap), shell == 0};
     }

@@ -75,6 +75,24 @@ TEST(TimeOffset, DoesNotWanderAtRestOrAtConstantVelocity) {
   }
 }
 
+TEST(TimeOffset, IsNotThrownAsADenseSpinningLidarCreepsFromRest) {
+  Scenario scenario = scenario_of("town");
+  scenario.cameras.clear();
+  scenario.duration = 4;
+  scenario.speed = 1;
+  scenario.sway = 0.5;
+  scenario.lidars[0].lowest = -22 * kDegree;
+  scenario.lidars[0].highest = 22 * kDegree;
+  scenario.lidars[0].points = 32'000;
+  scenario.lidars[0].range_noise = 0.02;
+  const Pipeline dense = spatiotemporal("sequential_esikf").set("lidar.max_points=40000");
+  const Trial trial = run_trial(dense, Simulation(scenario));
+  for (const FrameResult& frame : trial.frames) {
+    ASSERT_LT(std::abs(reported(frame, "lidar_offset.offset")), 3 * reported(frame, "lidar_offset.offset_sigma"));
+  }
+  EXPECT_LT(trial.error, 0.005);
+}
+
 TEST(TimeOffset, IsHeldOnAnImuTooSlowToResolveIt) {
   Scenario scenario = lidar_only("room");
   scenario.duration = 4;

@@ -160,7 +160,7 @@ Triggers triggers_in(const Trial& trial, const Simulation& simulation) {
   return triggers;
 }
 
-/// Errors are pooled over seeds: on one, any sound measurement may happen to undo a lucky error.
+/// They must help over the seeds together. On a single one, any sound measurement may undo a lucky millimetre.
 void expect_no_harm(Scenario scenario, const std::string& policy) {
   Vec2 squares = Vec2::Zero();
   for (scenario.seed = 1; scenario.seed <= 5; ++scenario.seed) {
@@ -174,6 +174,7 @@ void expect_no_harm(Scenario scenario, const std::string& policy) {
     EXPECT_GT(triggers.any, 0.2);
     EXPECT_LT(triggers.wrong, 0.03);
     EXPECT_EQ(with.lost, 0);
+    EXPECT_LT(with.error, without.error + 0.001);
     squares += Vec2(with.error, without.error).cwiseAbs2();
   }
   EXPECT_LE(squares[0], squares[1]);
