@@ -144,7 +144,8 @@ void add_scene(const Yaml& scene, const Yaml& document, Suite& suite) {
 
 void add_sequences(const Yaml& sequences, const Yaml& document, const fs::path& data, Suite& suite) {
   if (data.empty())
-    throw InputError(fmt::format("the suite {} needs your copy of its recordings; name their folder with --data", suite.name));
+    throw InputError(
+        fmt::format("the suite {} needs your copy of its recordings; name their folder with --data", suite.name));
   const DataFolder folder(data);
   std::vector<std::string> absent;
   std::vector<std::string> sought;
@@ -155,7 +156,8 @@ void add_sequences(const Yaml& sequences, const Yaml& document, const fs::path& 
     const fs::path path = folder.find(*keys.find("path"), name);
     if (path.empty()) {
       absent.push_back(name);
-      for (const Yaml& pattern : keys.find("path")->one_or_more()) sought.push_back(fill(pattern.text(), {{"name", name}}));
+      for (const Yaml& pattern : keys.find("path")->one_or_more())
+        sought.push_back(fill(pattern.text(), {{"name", name}}));
       continue;
     }
     Recording& recording = suite.recordings.emplace_back(with_keys(recording_at(path), keys, suite.folder));
