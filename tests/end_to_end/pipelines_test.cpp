@@ -176,13 +176,15 @@ TEST(EndToEnd, IntensityHoldsASmoothPipeWithNoCamera) {
 TEST(EndToEnd, ClosedLoopsGiveTheSameBitsOnAnyNumberOfThreads) {
   Scenario scenario = without_camera(scenario_of("town"));
   scenario.lidars[0].points = 4000;
+  // With a map that soon forgets, this leaves the loops some drift to correct.
+  scenario.lidars[0].mounting_error.head<3>() = kDegree * Vec3(0, 1, 1);
   const Simulation simulation(scenario);
   const std::vector<Message> messages = record(simulation);
   const auto corrected_positions = [&](const Pipeline& pipeline, int threads) {
     const ThreadLimit limit(threads);
     const Trial trial = run_trial(pipeline, simulation, messages);
     EXPECT_GT(trial.outcome.correction.loops.size(), 0U);
-    EXPECT_NE(trial.error, trial.odometry_error);
+    EXPECT_LT(trial.error, trial.odometry_error);
     std::vector<Vec3> positions;
     for (const FrameResult& frame : trial.frames) {
       positions.push_back(frame.T_map_odom * frame.navigation.pose.p);
@@ -191,7 +193,6 @@ TEST(EndToEnd, ClosedLoopsGiveTheSameBitsOnAnyNumberOfThreads) {
     return positions;
   };
   for (const char* name : {"default", "spatiotemporal"}) {
-    // A map that soon forgets leaves the loop something to correct.
     const Pipeline pipeline = Pipeline::load(name).set("map.retention=10").set("lidar.max_range=25");
     EXPECT_TRUE(corrected_positions(pipeline, 1) == corrected_positions(pipeline, 4)) << name;
   }

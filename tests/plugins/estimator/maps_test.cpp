@@ -87,10 +87,10 @@ class EveryMap : public testing::TestWithParam<std::string> {
     return static_cast<voxels::VoxelMap&>(add_plugin(fixture, GetParam(), "map", settings));
   }
   /// A level square of floor, `side` wide, from `corner`.
-  void lay(PlaneMap& map, const Vec3& corner, double side, int count) {
+  void lay(PlaneMap& map, const Vec3& corner, double side, int count, double noise = 0.005) {
     std::vector<PlaneMap::Sample> samples(static_cast<std::size_t>(count));
     for (auto& sample : samples) {
-      sample.position = corner + Vec3(random.uniform(0, side), random.uniform(0, side), 0.005 * random.normal());
+      sample.position = corner + Vec3(random.uniform(0, side), random.uniform(0, side), noise * random.normal());
     }
     map.insert(samples, 0.3);
   }
@@ -121,6 +121,20 @@ TEST_P(EveryMap, DoesNotExtendAPlaneBeyondItsPoints) {
   lay(map, {0.02, 0.02, 0.2}, 0.15, 60);
   EXPECT_NE(plane_at(map, {0.1, 0.1, 0.2}), nullptr);
   EXPECT_EQ(plane_at(map, {0.45, 0.45, 0.2}), nullptr);
+}
+
+TEST_P(EveryMap, TakesASmearedSurfaceAsAPlaneOnlyWhileTheSpeedIsInDoubt) {
+  for (const double speed_sigma : {0.0, 1.0}) {
+    Fixture own;
+    auto& map = static_cast<voxels::VoxelMap&>(add_plugin(own, GetParam(), "map"));
+    own.next_frame();
+    Belief belief = own.estimate().belief();
+    belief.add_noise(kVelocity, speed_sigma * speed_sigma * Mat3::Identity());
+    own.set_belief(belief);
+    own.prepare();
+    lay(map, {0, 0, 0.25}, 5, 600, 0.055);
+    EXPECT_EQ(plane_at(map, {2.7, 2.7, 0.25}) != nullptr, speed_sigma > 0);
+  }
 }
 
 TEST_P(EveryMap, DropsTheLongestUnusedVoxelsAtItsLimit) {
