@@ -22,7 +22,7 @@ constexpr double kClearlyBetter = 2;
 }  // namespace
 
 FrameLoop::FrameLoop(const Graph& graph, const std::filesystem::path& output_folder)
-    : graph_(&graph), belief_(start_nodes(output_folder)) {
+    : graph_(&graph), belief_(start_nodes(output_folder)), last_good_(belief_) {
   for (const auto& node : graph.nodes) {
     if (node->role() == Role::kMotion) motion_ = static_cast<MotionModel*>(node.get());
     if (node->role() == Role::kFusion) policy_ = static_cast<FusionPolicy*>(node.get());
@@ -66,10 +66,12 @@ Estimate FrameLoop::estimate(const Frame& frame, FrameResult& result) {
   belief_ = estimate.belief();
   pose_information_ = update.pose_information();
   report(update, result);
+  if (result.status == Status::kGood && !warming_up_) last_good_ = belief_;
   return estimate;
 }
 
 void FrameLoop::start_segment(std::span<const Frame> frames, const std::optional<Pose>& last_pose) {
+  warming_up_ = true;
   MotionModel::Hints hints{best_guess(frames), last_pose};
   restart(frames, hints);
   for (int rehearsal = 0; rehearsal < kMostRehearsals && frames.size() > 1; ++rehearsal) {
@@ -81,10 +83,11 @@ void FrameLoop::start_segment(std::span<const Frame> frames, const std::optional
       break;
     }
   }
+  warming_up_ = false;
 }
 
 void FrameLoop::restart(std::span<const Frame> frames, const MotionModel::Hints& hints) {
-  belief_ = Belief(std::make_shared<const StateLayout>(requests_.layout));
+  belief_ = last_good_;
   visit_all([](Node& node) { node.restart(); });
   visit(*motion_, [&] { motion_->initialise(belief_, frames, hints); });
   at_start_ = true;

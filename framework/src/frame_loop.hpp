@@ -44,10 +44,12 @@ class FrameLoop {
   const Graph* graph_;
   Setup::Requests requests_;
   Belief belief_;
+  Belief last_good_;  ///< A new segment takes its calibration from here.
   MotionModel* motion_ = nullptr;
   FusionPolicy* policy_ = nullptr;
   std::vector<Node*> estimators_;  ///< All nodes but backends and sinks.
   bool at_start_ = true;
+  bool warming_up_ = false;
   Mat6 pose_information_ = Mat6::Zero();  ///< Of the last frame.
   std::map<const Node*, double> milliseconds_;
   std::shared_ptr<const std::vector<std::string>> names_;

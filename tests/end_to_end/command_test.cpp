@@ -47,6 +47,18 @@ TEST_F(RunCommand, TurnsSaLivoIntoSequentialWithOneSetting) {
   EXPECT_NE(trajectory("c", {"--pipeline", "sa-livo"}), sequential);
 }
 
+TEST_F(RunCommand, WritesEachCamerasCalibrationAndNeverReplacesOneThatItReads) {
+  scene = scratch.write("two.sim.yaml", "scene: room\nduration: 3\ncameras: [{name: left}, {name: right}]\n");
+  trajectory("first", {"--pipeline", "sa-livo", "--with", "irradiance"});
+  const std::filesystem::path file = scratch / "first/brightness/right.calibration.yaml";
+  const std::string calibration = read_file(file);
+  const std::vector<std::string> again{"--pipeline", "spatiotemporal", "--force", "--set",
+                                       "brightness/right.calibration=" + file.string()};
+  trajectory("second", again);
+  EXPECT_THAT(run("first", again).output, HasSubstr("which --force would replace"));
+  EXPECT_EQ(read_file(file), calibration);
+}
+
 TEST_F(RunCommand, ExitsWithThreeAfterALossAndTracksAgainInANewSegment) {
   scene = scratch.write(
       "loss.sim.yaml",

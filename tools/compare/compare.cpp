@@ -157,11 +157,11 @@ class Contest {
 
 Comparison execute(const Request& request) {
   run::Folder folder(request.run.out, request.run.force);
+  if (!request.truth.empty()) folder.refuse_to_remove_inputs(absolute(request.truth).lexically_normal().string());
   run::Draft draft(folder);
   Request drafted = request;
   drafted.run.out = draft.path();
   Contest contest(drafted);
-  const std::string input = request.truth.empty() ? "" : absolute(request.truth).lexically_normal().string();
   Comparison comparison;
   try {
     contest.run_all();
@@ -169,10 +169,10 @@ Comparison execute(const Request& request) {
   } catch (const InputError&) {
     throw;
   } catch (const std::exception& error) {
-    draft.salvage(input);
+    draft.salvage();
     throw std::runtime_error(fmt::format("{}\nThe runs so far are in {}", error.what(), draft.path().string()));
   }
-  draft.publish(input);
+  draft.publish();
   comparison.report = draft.path() / comparison.report.filename();
   return comparison;
 }

@@ -19,11 +19,11 @@ Draft::~Draft() {
   if (folder_is_new_) fs::remove(folder_->path(), ignored);
 }
 
-void Draft::publish(const std::string& inputs) {
+void Draft::publish() {
   kept_ = true;
   const Files files = files_in(path_);
   folder_->refuse_to_overwrite(files);
-  folder_->clear(inputs);
+  folder_->clear();
   const std::set<fs::path> parents_first(files.begin(), files.end());
   for (const fs::path& file : parents_first) {
     if (fs::is_directory(path_ / file)) {
@@ -37,9 +37,9 @@ void Draft::publish(const std::string& inputs) {
   folder_->record();
 }
 
-void Draft::salvage(const std::string& inputs) {
+void Draft::salvage() {
   kept_ = true;
-  if (!folder_->has_results()) publish(inputs);
+  if (!folder_->has_results()) publish();
 }
 
 }  // namespace plait::run

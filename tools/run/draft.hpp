@@ -19,10 +19,10 @@ class Draft {
 
   /// Where the files are: once they are published, in the folder itself.
   const std::filesystem::path& path() const { return path_; }
-  /// Moves the files into the folder, in place of an earlier run's. For `inputs`, see Folder::clear().
-  void publish(const std::string& inputs);
+  /// Moves the files into the folder, in place of an earlier run's.
+  void publish();
   /// For a run that failed on the way. Publishes, unless that would replace an earlier run; then the files stay.
-  void salvage(const std::string& inputs);
+  void salvage();
 
  private:
   Folder* folder_;

@@ -48,6 +48,15 @@ void Folder::refuse_to_overwrite(const Files& files) const {
   }
 }
 
+void Folder::refuse_to_remove_inputs(const std::string& inputs) const {
+  for (const fs::path& file : earlier_results()) {
+    const fs::path whole = fs::absolute(path_ / file).lexically_normal();
+    if (!fs::is_regular_file(whole) || inputs.find(whole.string()) == std::string::npos) continue;
+    throw InputError(fmt::format("this run reads {}, which --force would replace; copy it, or choose another folder",
+                                 whole.string()));
+  }
+}
+
 std::set<fs::path> Folder::earlier_results() const {
   std::set<fs::path> files{kListing};
   std::ifstream listing(path_ / kListing);
@@ -62,15 +71,17 @@ void Folder::create() const {
   if (error) throw InputError(fmt::format("cannot write to the folder {}: {}", path_.string(), error.message()));
 }
 
-void Folder::clear(const std::string& inputs) {
+void Folder::clear() {
   create();
   std::error_code ignored;
   const std::set<fs::path> earlier = earlier_results();
   // A folder that still holds something stays.
   for (const fs::path& file : files_in(path_)) {
-    const bool is_input = inputs.find(fs::absolute(path_ / file).lexically_normal().string()) != std::string::npos;
-    if (!earlier.contains(file)) foreign_.insert(file);
-    if (earlier.contains(file) && !is_input) fs::remove(path_ / file, ignored);
+    if (earlier.contains(file)) {
+      fs::remove(path_ / file, ignored);
+    } else {
+      foreign_.insert(file);
+    }
   }
 }
 

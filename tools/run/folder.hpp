@@ -24,8 +24,10 @@ class Folder {
 
   /// Throws InputError if the folder cannot be made or written.
   void create() const;
-  /// Creates the folder and removes an earlier run's files, except those whose whole path occurs in `inputs`.
-  void clear(const std::string& inputs);
+  /// Throws InputError if the whole path of an earlier run's file occurs in `inputs`: the run could not be repeated.
+  void refuse_to_remove_inputs(const std::string& inputs) const;
+  /// Creates the folder and removes an earlier run's files.
+  void clear();
   /// Lists the files that have appeared since.
   void record() const;
 

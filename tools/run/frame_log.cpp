@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kLossesTold = 5;
 
 std::string csv_header(const std::vector<std::string>& names) {
-  std::string header = "time,status,segment,iterations,ms";
+  std::string header = "time,status,segment,iterations,ms,correction";
   for (std::string name : names) {
     std::ranges::replace_if(
         name, [](char letter) { return letter == ',' || letter == '"' || letter == '\n'; }, '_');
@@ -22,8 +22,10 @@ std::string csv_header(const std::vector<std::string>& names) {
 }
 
 std::string csv_row(const FrameResult& frame) {
-  std::string row = fmt::format("{},{},{},{},{:.4f}", format_stamp(frame.stamp), to_string(frame.status), frame.segment,
-                                frame.iterations, frame.milliseconds);
+  const Vec3& position = frame.navigation.pose.p;
+  std::string row =
+      fmt::format("{},{},{},{},{:.4f},{:.4f}", format_stamp(frame.stamp), to_string(frame.status), frame.segment,
+                  frame.iterations, frame.milliseconds, (frame.T_map_odom * position - position).norm());
   for (std::size_t column = 0; frame.names && column < frame.names->size(); ++column) {
     row += ',';
     if (column >= frame.values.size() || std::isnan(frame.values[column])) continue;

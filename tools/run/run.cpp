@@ -185,12 +185,13 @@ Summary execute(const Request& request) {
   const ThreadLimit limit(request.threads > 0 ? request.threads : thread_limit());
   Folder folder(request.out, request.force);
   Plan plan(request);
+  folder.refuse_to_remove_inputs(plan.outline.yaml);
 
   const Interrupt interrupt;
   Draft draft(folder);
   FirstFailure failure;
   Summary summary = estimate(plan, request, folder, draft, failure);
-  failure.attempt([&] { failure ? draft.salvage(plan.outline.yaml) : draft.publish(plan.outline.yaml); });
+  failure.attempt([&] { failure ? draft.salvage() : draft.publish(); });
   failure.rethrow("\nWhat was estimated is in " + draft.path().string());
   return summary;
 }

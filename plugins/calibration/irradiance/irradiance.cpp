@@ -58,8 +58,10 @@ class Irradiance final : public Calibration, public Brightness {
 
   void finish(const State& last) override {
     if (output_folder_.empty()) return;
-    write_calibration(output_folder_ / (identity().node + ".calibration.yaml"),
-                      {last.block(vignette_), last.block(response_)});
+    // With several cameras the node is called brightness/NAME.
+    const std::filesystem::path file = output_folder_ / (identity().node + ".calibration.yaml");
+    std::filesystem::create_directories(file.parent_path());
+    write_calibration(file, {last.block(vignette_), last.block(response_)});
   }
 
   /// An image's log τ was found under the calibration of its time. The memo is its regression on θ, [intercept; slope],

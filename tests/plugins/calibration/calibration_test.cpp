@@ -93,6 +93,21 @@ TEST(TimeOffset, IsNotThrownAsADenseSpinningLidarCreepsFromRest) {
   EXPECT_LT(trial.error, 0.005);
 }
 
+TEST(TimeOffset, OutlastsARestartWithItsCertainty) {
+  Scenario scenario = lidar_only("room");
+  scenario.duration = 9;
+  scenario.sway = 2;
+  scenario.lidars[0].time_offset = 0.02;
+  scenario.imu.outages = {{5, 6.5}};
+  const Trial trial = run_trial(Pipeline::load("lio"), Simulation(scenario));
+  ASSERT_GT(trial.frames.back().segment, 0);
+  for (const FrameResult& frame : trial.frames) {
+    if (frame.segment == 0) continue;
+    ASSERT_NEAR(reported(frame, "lidar_offset.offset"), 0.02, 1.5e-3);
+    ASSERT_LT(reported(frame, "lidar_offset.offset_sigma"), 1e-3);
+  }
+}
+
 TEST(TimeOffset, IsHeldOnAnImuTooSlowToResolveIt) {
   Scenario scenario = lidar_only("room");
   scenario.duration = 4;

@@ -165,7 +165,11 @@ TEST_F(Command, DefaultFitsARecordingsOwnRigOfTwoLidarsAndTwoCameras) {
 
 TEST_F(Command, CheckStartsTheNodes) {
   for (const std::string& name : config_names("pipelines")) EXPECT_EQ(plait("check " + name), 0) << said;
-  for (const std::string& name : config_names("overlays")) EXPECT_EQ(plait("check default --with " + name), 0) << said;
+  for (const std::string& name : config_names("overlays")) {
+    EXPECT_EQ(plait("check sa-livo --with " + name), 0) << said;
+    // Only photometric takes a brightness model.
+    EXPECT_EQ(plait("check default --with " + name), name == "irradiance" ? 2 : 0) << said;
+  }
   for (const std::string rig : {"", " --rig hilti22"}) {
     EXPECT_EQ(plait("check sa-livo --set camera.max_rejection=0.5 --set camera.good_rejection=0.6" + rig), 2);
     EXPECT_THAT(said, HasSubstr("must be above good_rejection"));

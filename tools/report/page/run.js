@@ -205,6 +205,29 @@ function addStates(main, runs) {
 }
 
 /**
+ * Every other column that varies. There are many, so they are drawn only when asked for.
+ * @param {Element} main
+ * @param {Run[]} runs
+ */
+function addReports(main, runs) {
+  const elsewhere = /^(time|ms|degraded|lost)$|^ms\.|_sigma$|\.share\.|\.(amplitude|floor|gate|rescued)_\d$/;
+  const varies = (/** @type {(number | null)[]} */ values) => new Set(values.filter((v) => v !== null)).size > 1;
+  const names = columnNames(
+    runs,
+    (name, run) => !elsewhere.test(name) && !valuesOf(run, `${name}_sigma`).length && varies(valuesOf(run, name)),
+  );
+  if (!names.length) return;
+  const fold = add(add(main, "section"), "details");
+  add(add(fold, "summary"), "h2", "", "What the nodes report");
+  const draw = () => {
+    const cards = add(fold, "div", "cards");
+    for (const name of names)
+      addPlot(addCard(cards, name), columnSeries(runs, name), { y: "", size: "short", xOptions: timeAxis(runs) });
+  };
+  fold.addEventListener("toggle", draw, { once: true });
+}
+
+/**
  * @param {Element} section
  * @param {Run[]} runs
  */
@@ -310,6 +333,7 @@ function drawRunPage(page) {
   addInformation(main, runs);
   addScene(addSection(main, "In 3D"), page);
   addStates(main, runs);
+  addReports(main, runs);
   addTiming(addSection(main, "Time"), runs);
   addPipelines(addSection(main, runs.length > 1 ? "Pipelines" : "Pipeline"), page);
   addDetails(addSection(main, "Details"), runs);
