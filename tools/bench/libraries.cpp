@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include "plait/installation.hpp"
@@ -38,7 +40,8 @@ std::vector<const char*> needed_by(const link_map& library) {
 
 /// A security update of the C library should not cost a week of runs. A packaged Plait lies there too, though.
 bool is_the_systems(const fs::path& file) {
-  return (file.native().starts_with("/lib") || file.native().starts_with("/usr/lib")) &&
+  constexpr std::array kFolders = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"};
+  return std::ranges::any_of(kFolders, [&](const char* folder) { return file.native().starts_with(folder); }) &&
          !file.filename().native().starts_with("libplait");
 }
 
