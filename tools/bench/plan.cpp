@@ -127,17 +127,8 @@ class Planner {
   /// With its plugins, and the files that its parameters name.
   void add_pipeline(const Outline& outline, Inputs& inputs) {
     inputs["pipeline"] = hash_of_text(outline.yaml);
-    for (const Outline::Entry& node : outline.nodes) {
-      const Plugin& plugin = load_plugin(node.plugin);
-      add_plugin(plugin, inputs);
-      const DeclaredNode made(plugin, node.name);
-      for (const Parameter& parameter : made.declaration.parameters()) {
-        if (!parameter.is_path) continue;
-        const Yaml resolved = Yaml::parse(outline.yaml, "the resolved pipeline");
-        const std::string& file = resolved.at("nodes").at(node.name).at(parameter.name).text();
-        if (!file.empty()) inputs[fmt::format("file {}.{}", node.name, parameter.name)] = hashes_.of(file);
-      }
-    }
+    for (const Outline::Entry& node : outline.nodes) add_plugin(load_plugin(node.plugin), inputs);
+    for (const auto& [parameter, file] : run::files_named_in(outline)) inputs["file " + parameter] = hashes_.of(file);
   }
 
   void complete(Cell& cell) {

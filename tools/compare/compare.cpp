@@ -157,7 +157,7 @@ class Contest {
 
 Comparison execute(const Request& request) {
   run::Folder folder(request.run.out, request.run.force);
-  if (!request.truth.empty()) folder.refuse_to_remove_inputs(absolute(request.truth).lexically_normal().string());
+  folder.refuse_to_remove(request.truth);
   run::Draft draft(folder);
   Request drafted = request;
   drafted.run.out = draft.path();

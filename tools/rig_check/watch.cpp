@@ -54,14 +54,14 @@ struct Watch::Lidar {
   }
 };
 
-Watch::Watch(const Rig& rig) : rig_(&rig), imu_(std::make_unique<Imu>(rig)) {
+Watch::Watch(const Rig& rig, const std::vector<int>& used) : rig_(&rig), imu_(std::make_unique<Imu>(rig)) {
   for (const Sensor* sensor : rig.of_type(kLidar)) {
     lidars_.push_back({sensor, {*sensor, imu_->samples}, LeverCheck(*sensor)});
   }
   for (const Sensor& sensor : rig.sensors) {
+    if (!used.empty() && std::ranges::count(used, sensor.index) == 0) continue;
     if (std::optional<Finding> finding = check_distance(sensor)) findings_.push_back(std::move(*finding));
   }
-  suspicious_ = !findings_.empty();
 }
 
 Watch::~Watch() = default;

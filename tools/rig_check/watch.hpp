@@ -13,8 +13,8 @@ namespace plait::rig_check {
 /// Its findings depend on the messages and their order alone.
 class Watch {
  public:
-  /// `rig` outlives it.
-  explicit Watch(const Rig& rig);
+  /// `rig` outlives it. If `used` lists any sensors, by index, the others cannot be at fault.
+  explicit Watch(const Rig& rig, const std::vector<int>& used = {});
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch();

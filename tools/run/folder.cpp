@@ -48,12 +48,12 @@ void Folder::refuse_to_overwrite(const Files& files) const {
   }
 }
 
-void Folder::refuse_to_remove_inputs(const std::string& inputs) const {
+void Folder::refuse_to_remove(const fs::path& input) const {
   for (const fs::path& file : earlier_results()) {
-    const fs::path whole = fs::absolute(path_ / file).lexically_normal();
-    if (!fs::is_regular_file(whole) || inputs.find(whole.string()) == std::string::npos) continue;
+    std::error_code missing;
+    if (!fs::equivalent(path_ / file, input, missing)) continue;
     throw InputError(fmt::format("this run reads {}, which --force would replace; copy it, or choose another folder",
-                                 whole.string()));
+                                 input.string()));
   }
 }
 

@@ -24,8 +24,8 @@ class Folder {
 
   /// Throws InputError if the folder cannot be made or written.
   void create() const;
-  /// Throws InputError if the whole path of an earlier run's file occurs in `inputs`: the run could not be repeated.
-  void refuse_to_remove_inputs(const std::string& inputs) const;
+  /// Throws InputError if `input` is an earlier run's file: the new run could not be repeated.
+  void refuse_to_remove(const std::filesystem::path& input) const;
   /// Creates the folder and removes an earlier run's files.
   void clear();
   /// Lists the files that have appeared since.

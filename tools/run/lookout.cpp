@@ -36,7 +36,7 @@ void Lookout::look_ahead() {
   watch_->settle_faults();
   watch_->refuse_faults();
   rewind_();
-  for (position_ = 0; position_ < given;) read();
+  for (position_ = 0; position_ < given && !Interrupt::requested();) read();
 }
 
 std::optional<Message> Lookout::next() {

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <ctime>
 #include <fstream>
+#include <iterator>
 #include <utility>
 
 #include "plait/error.hpp"
@@ -159,7 +161,7 @@ Summary estimate(Plan& plan, const Request& request, const Folder& folder, const
   plan.selection.colour = odometry.wants_colour();
   if (plan.selection.colour) plan.source->select(plan.rig, plan.selection);
 
-  rig_check::Watch watch(plan.rig);
+  rig_check::Watch watch(plan.rig, plan.selection.sensors);
   failure.attempt([&] { feed(plan, watch, odometry, request); });
   if (!request.skip_rig_check) watch.refuse_faults();  // Frames from a wrong rig are not worth saving.
   failure.attempt([&] { odometry.finish(); });
@@ -170,7 +172,7 @@ Summary estimate(Plan& plan, const Request& request, const Folder& folder, const
   failure.attempt([&] { write_extras(*plan.source, outcome, draft.path()); });
 
   Summary summary = summarise(plan, outcome, log);
-  for (const std::string& note : watch.notes()) summary.notes.push_back(note);
+  if (!request.skip_rig_check) std::ranges::copy(watch.notes(), std::back_inserter(summary.notes));
   summary.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - plan.began).count();
   const Provenance provenance{request, plan.outline, plan.source->identity().plugin, outcome.correction,
                               failure.message()};
@@ -185,7 +187,7 @@ Summary execute(const Request& request) {
   const ThreadLimit limit(request.threads > 0 ? request.threads : thread_limit());
   Folder folder(request.out, request.force);
   Plan plan(request);
-  folder.refuse_to_remove_inputs(plan.outline.yaml);
+  for (const auto& [parameter, file] : files_named_in(plan.outline)) folder.refuse_to_remove(file);
 
   const Interrupt interrupt;
   Draft draft(folder);

@@ -54,6 +54,8 @@ struct Summary {
 
 /// The request's pipeline, with its overlays and settings.
 Pipeline load_pipeline(const Request& request);
+/// The files that a pipeline's parameters name, by NODE.KEY.
+std::map<std::string, std::filesystem::path> files_named_in(const Outline& outline);
 
 /// Runs the request and fills its folder. Ctrl-C ends it early, with valid files. Bad input is an InputError. If
 /// anything fails on the way, what was estimated until then is saved before the exception leaves.

@@ -139,6 +139,7 @@ TEST(RigCheck, RefusesATranslationInMillimetresBeforeAnyData) {
   Rig rig = room().simulation.rig();
   rig.sensors[1].T_imu_sensor.p = {42, 23, -28};
   EXPECT_THAT([&] { Watch(rig).refuse_faults(); }, testing::ThrowsMessage<InputError>(HasSubstr("55.5 m from")));
+  EXPECT_NO_THROW(Watch(rig, {rig.imu().index}).refuse_faults()) << "An unused sensor does no harm";
 }
 
 TEST(RigCheck, SuspectsAWrongRotationLongBeforeItsVerdict) {
