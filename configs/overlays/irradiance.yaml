@@ -5,7 +5,7 @@ nodes:
   camera:
     residual: per_pixel
     warp: true
-    levels: 2
+    levels: 4
     min_parallax: 0
     window: 3
     min_gradient: 0

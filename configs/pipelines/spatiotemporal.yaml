@@ -21,7 +21,7 @@ nodes:
     inputs: {map: map, brightness: brightness}
     residual: per_pixel
     warp: true
-    levels: 2
+    levels: 4
     min_parallax: 0
     window: 3
     min_gradient: 0
