@@ -31,7 +31,7 @@ void FrameRules::declare(Declaration& declaration) {
       .between(0.05, 10);
   declaration
       .parameter("warm_up", warm_up,
-                 "The start of a segment is estimated twice: first to learn its velocity and gravity, then for good.")
+                 "The start of a segment is rehearsed to learn its velocity and gravity, and then estimated for good.")
       .in("s")
       .between(0, 10);
   declaration.parameter("backend_lag", backend_lag, "A backend's result takes effect this long after its keyframe.")

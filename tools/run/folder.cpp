@@ -72,7 +72,6 @@ void Folder::create() const {
 }
 
 void Folder::clear() {
-  create();
   std::error_code ignored;
   const std::set<fs::path> earlier = earlier_results();
   // A folder that still holds something stays.

@@ -26,7 +26,7 @@ class Folder {
   void create() const;
   /// Throws InputError if `input` is an earlier run's file: the new run could not be repeated.
   void refuse_to_remove(const std::filesystem::path& input) const;
-  /// Creates the folder and removes an earlier run's files.
+  /// Removes an earlier run's files.
   void clear();
   /// Lists the files that have appeared since.
   void record() const;

@@ -100,14 +100,13 @@ class PatchTracker final : public Measurement {
 
   void commit(const Estimate& posterior) override {
     if (!image_.image()) return;
-    KeptPose now = posterior.keep(*sensor_, image_.image()->stamp);
+    const Pose now = posterior.place(*sensor_, image_.image()->stamp);
     // Real calibrations and surfaces are worse than the noise model, by a factor that the errors themselves tell.
     if (trust_.settled) trust_.variance_factor *= std::pow(trust_.typical_error / trust_.variance_factor, 0.2);
     tally_ = {};
-    for (Keyframe& keyframe : keyframes_) keyframe.review(posterior, now.pose, trust_.variance_factor, tally_);
+    for (Keyframe& keyframe : keyframes_) keyframe.review(posterior, now, trust_.variance_factor, tally_);
     std::erase_if(keyframes_, [](const Keyframe& keyframe) { return keyframe.size() < kFewestLandmarks; });
-    if (static_cast<double>(landmarks()) <= refill_ * std::max(filled_to_, cells_ / 4))
-      add_keyframe(posterior, std::move(now));
+    if (static_cast<double>(landmarks()) <= refill_ * std::max(filled_to_, cells_ / 4)) add_keyframe(posterior);
   }
 
   void report(Report& report) const override {
@@ -130,7 +129,8 @@ class PatchTracker final : public Measurement {
     return static_cast<int>(count);
   }
 
-  void add_keyframe(const Estimate& posterior, KeptPose pose) {
+  void add_keyframe(const Estimate& posterior) {
+    KeptPose pose = posterior.keep(*sensor_, image_.image()->stamp);
     if (std::ssize(keyframes_) >= max_keyframes_)
       keyframes_.erase(std::ranges::min_element(keyframes_, {}, &Keyframe::size));
     for (const Keyframe& keyframe : keyframes_) keyframe.occupy(*grid_);
