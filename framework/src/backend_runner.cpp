@@ -1,5 +1,6 @@
 #include "backend_runner.hpp"
 
+#include <chrono>
 #include <limits>
 #include <utility>
 
@@ -23,7 +24,7 @@ void BackendRunner::submit(const Estimate& posterior) {
       jobs.emplace_back(backend, std::move(job));
     }
   }
-  take_until(++frame_);
+  take_until(++frame_, patient_);
   if (!jobs.empty()) enqueue(std::move(jobs));
 }
 
@@ -57,11 +58,12 @@ void BackendRunner::work_if_alone() {
   for (; !worker_.joinable() && !tasks_.empty(); tasks_.pop_front()) tasks_.front()();
 }
 
-void BackendRunner::drain() { take_until(std::numeric_limits<std::size_t>::max()); }
+void BackendRunner::drain() { take_until(std::numeric_limits<std::size_t>::max(), true); }
 
-void BackendRunner::take_until(std::size_t frame) {
+void BackendRunner::take_until(std::size_t frame, bool waiting) {
   while (!promised_.empty() && promised_.front().due <= frame) {
     work_if_alone();
+    if (!waiting && promised_.front().result.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
     auto result = std::move(promised_.front().result);
     promised_.pop_front();
     if (auto changed = result.get()) correction_ = std::move(*changed);

@@ -23,6 +23,8 @@ class BackendRunner {
   void submit(const Estimate& posterior);
   /// With a limit of one thread there is no worker, and this does the queued jobs.
   void work_if_alone();
+  /// From now on, submit() leaves a result that is due until it is ready.
+  void stop_waiting() { patient_ = false; }
   /// Takes in every result.
   void drain();
   /// Lets each backend finish, as a last job, and takes in its result.
@@ -42,11 +44,12 @@ class BackendRunner {
 
   void enqueue(Jobs jobs);
   void work(const std::stop_token& stop);
-  void take_until(std::size_t frame);
+  void take_until(std::size_t frame, bool waiting);
 
   std::vector<Backend*> backends_;
   std::size_t lag_;
   std::size_t frame_ = 0;
+  bool patient_ = true;
   Correction correction_;
   std::deque<Promised> promised_;
   double busy_milliseconds_ = 0;

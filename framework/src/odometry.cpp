@@ -1,5 +1,6 @@
 #include "plait/odometry.hpp"
 
+#include <algorithm>
 #include <exception>
 #include <set>
 #include <utility>
@@ -15,6 +16,8 @@
 
 namespace plait {
 namespace {
+
+constexpr std::size_t kMostNotes = 20;
 
 template <class Kind>
 std::vector<Kind*> nodes_with(const Graph& graph, Role role) {
@@ -67,13 +70,21 @@ class Odometry::Implementation {
   const Graph& graph() const { return graph_; }
   bool wants_colour() const { return loop_.requests().colour; }
 
-  void push(Message message) {
+  void push(Message message, bool mended) {
     if (failed_) throw std::logic_error("the odometry has failed or finished, and takes no more messages");
     failed_ = true;
-    timed([&] { intake_.push(std::move(message)); });
+    timed([&] { mended ? accept(std::move(message)) : intake_.push(std::move(message)); });
     take_frames();
     failed_ = false;
   }
+
+  void suggest(const Pose& T_map_imu) {
+    for (Backend* backend : nodes_with<Backend>(graph_, Role::kBackend)) {
+      blaming(*backend, [&] { backend->suggest(T_map_imu); });
+    }
+  }
+
+  void stop_waiting_for_backends() { backends_.stop_waiting(); }
 
   Outcome finish() {
     if (std::exchange(finished_, true)) return outcome();
@@ -90,7 +101,13 @@ class Odometry::Implementation {
     if (!failed_before) attempt([&] { take_last_frames(); });
     const State last = last_state();
     attempt([&] { backends_.finish(last); });
-    for (Sink* sink : sinks_) attempt([&] { blaming(*sink, [&] { sink->close(correction()); }); });
+    correction_ = backends_.correction();
+    correction_.revisions = revisions_.anchors();
+    attempt([&] { calibrate_rig(last); });
+    for (Backend* backend : nodes_with<Backend>(graph_, Role::kBackend)) {
+      attempt([&] { blaming(*backend, [&] { backend->conclude(correction_, rig_); }); });
+    }
+    for (Sink* sink : sinks_) attempt([&] { blaming(*sink, [&] { sink->close(correction_); }); });
     for (const auto& node : graph_.nodes) {
       if (node->role() == Role::kBackend) continue;
       attempt([&] { blaming(*node, [&] { node->finish(last); }); });
@@ -109,10 +126,13 @@ class Odometry::Implementation {
 
   State last_state() const { return loop_.has_estimate() ? loop_.estimate().state() : loop_.prior().mean(); }
 
-  Correction correction() const {
-    Correction whole = backends_.correction();
-    whole.revisions = revisions_.anchors();
-    return whole;
+  void calibrate_rig(const State& last) {
+    rig_ = *graph_.rig;
+    for (Sensor& sensor : rig_.sensors) {
+      sensor.time_offset = last.time_offset(sensor);
+      sensor.T_imu_sensor = last.mounting(sensor);
+    }
+    for (const auto* node : nodes_with<Calibration>(graph_, Role::kCalibration)) node->refine(last, rig_);
   }
 
   void accept(Message message) {
@@ -199,12 +219,16 @@ class Odometry::Implementation {
     const Estimate& posterior = loop_.estimate();
     revisions_.add(result);
     for (const std::string& fault : result.faults) ++faults_[fault];
+    for (const std::string& note : result.notes) {
+      if (notes_.size() < kMostNotes && std::ranges::count(notes_, note) == 0) notes_.push_back(note);
+    }
 
     last_pose_ = result.navigation.pose;
     tracking_ = result.status != Status::kLost;
     if (frame.end == gap_end_)
       Report(result, nullptr).doubt(Status::kLost, "it follows a gap that no motion model could bridge");
     result.T_map_odom = backends_.correction().apply(frame.end, *last_pose_) * last_pose_->inverse();
+    result.placed = backends_.correction().placed;
     result.segment = segment_;
     result.milliseconds = std::exchange(milliseconds_, 0);
     loop_milliseconds_ += result.milliseconds;
@@ -227,23 +251,23 @@ class Odometry::Implementation {
 
   Outcome outcome() const {
     Outcome outcome;
-    outcome.correction = correction();
+    outcome.correction = correction_;
     outcome.scans = scans_;
     outcome.loop_seconds = loop_milliseconds_ / 1000;
     outcome.backend_seconds = backends_.busy_seconds();
     outcome.notes = intake_.notes();
+    for (const auto* more : {&notes_, &correction_.notes, &correction_.doubts}) {
+      outcome.notes.insert(outcome.notes.end(), more->begin(), more->end());
+    }
     outcome.faults = intake_.faults();
     outcome.faults.insert(cutter_.faults().begin(), cutter_.faults().end());
     outcome.faults.insert(faults_.begin(), faults_.end());
-    outcome.rig = *graph_.rig;
+    outcome.rig = rig_;
     const State last = last_state();
-    for (Sensor& sensor : outcome.rig.sensors) {
+    for (const Sensor& sensor : rig_.sensors) {
       if (last.layout().calibration(sensor.index, kTimeOffset)) outcome.offsets.push_back(sensor.index);
       if (last.layout().calibration(sensor.index, kMounting)) outcome.mountings.push_back(sensor.index);
-      sensor.time_offset = last.time_offset(sensor);
-      sensor.T_imu_sensor = last.mounting(sensor);
     }
-    for (const auto* node : nodes_with<Calibration>(graph_, Role::kCalibration)) node->refine(last, outcome.rig);
     return outcome;
   }
 
@@ -257,6 +281,9 @@ class Odometry::Implementation {
   BackendRunner backends_;
   Starter* starter_ = nullptr;
   Revisions revisions_;
+  Correction correction_;  ///< These two are filled by finish().
+  Rig rig_;
+  std::vector<std::string> notes_;
   std::vector<ImuSample> samples_;  ///< For `on_imu_`, once the frames that they complete are done.
   std::map<std::string, std::size_t> faults_;
 
@@ -285,7 +312,13 @@ const Graph& Odometry::graph() const { return implementation_->graph(); }
 
 bool Odometry::wants_colour() const { return implementation_->wants_colour(); }
 
-void Odometry::push(Message message) { implementation_->push(std::move(message)); }
+void Odometry::push(Message message) { implementation_->push(std::move(message), false); }
+
+void Odometry::push_mended(Message message) { implementation_->push(std::move(message), true); }
+
+void Odometry::suggest(const Pose& T_map_imu) { implementation_->suggest(T_map_imu); }
+
+void Odometry::stop_waiting_for_backends() { implementation_->stop_waiting_for_backends(); }
 
 Outcome Odometry::finish() { return implementation_->finish(); }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
+#include <utility>
 
 namespace plait {
 
@@ -22,6 +23,8 @@ void Report::add(std::string_view name, double value) {
 }
 
 void Report::fault(std::string_view what) { result_->faults.push_back(fmt::format("{}: {}", node_, what)); }
+
+void Report::note(std::string sentence) { result_->notes.push_back(std::move(sentence)); }
 
 void Report::doubt(Status status, std::string_view reason) {
   if (status <= result_->status) return;

@@ -188,6 +188,7 @@ Summary estimate(Plan& plan, const Request& request, const Folder& folder, Progr
   failure.attempt([&] { write_extras(*plan.source, outcome, draft); });
 
   Summary summary = summarise(plan, outcome, log);
+  summary.doubted = !outcome.correction.doubts.empty();
   if (!request.skip_rig_check) std::ranges::copy(watch.notes(), std::back_inserter(summary.notes));
   summary.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - plan.began).count();
   const Provenance provenance{request, plan.outline, plan.source->identity().plugin, outcome.correction,

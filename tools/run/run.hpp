@@ -48,6 +48,7 @@ struct Summary {
   double cpu_s = 0;
   double peak_rss_mb = 0;
   bool interrupted = false;
+  bool doubted = false;  ///< By a backend, which says why among the notes.
   std::map<std::string, double> time_offsets_s;
   std::vector<std::string> held_offsets;  ///< The sensors among those whose offset never moved.
   std::vector<std::string> notes;

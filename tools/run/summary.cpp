@@ -76,7 +76,7 @@ bool lost_track(const Summary& summary) {
   const auto spoils = [](const auto& fault) {
     return fault.first.ends_with(kImuEndedEarly) || fault.first.ends_with(kDeadReckoning);
   };
-  return summary.lost_frames > 0 || std::ranges::any_of(summary.faults, spoils);
+  return summary.lost_frames > 0 || summary.doubted || std::ranges::any_of(summary.faults, spoils);
 }
 
 std::string describe(const Summary& summary) {

@@ -22,6 +22,11 @@ class __attribute__((visibility("default"))) Backend : public Node {
   virtual Job collect(const Estimate& posterior) = 0;
   /// On the worker, after a frame's jobs. A corrector returns its whole correction if that has changed.
   virtual std::optional<Correction> correction() { return std::nullopt; }
+  /// On the frame loop, between frames: the user's guess at T_map_imu, for the latest frame.
+  virtual void suggest(const Pose& /*T_map_imu*/) {}
+  /// Once all backends have finished, and before the sinks close: may improve on the whole run's correction and on the
+  /// calibrated rig. Its time does not count as the estimator's.
+  virtual void conclude(Correction& /*correction*/, Rig& /*rig*/) {}
 };
 
 }  // namespace plait

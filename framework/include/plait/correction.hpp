@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "plait/geometry.hpp"
@@ -22,6 +24,10 @@ struct Correction {
   std::vector<Loop> loops;      ///< The loops that were accepted.
   /// What a smoother made of each frame, in time order. The anchors apply to the result.
   std::vector<Anchor> revisions{};
+  /// In a run within a stored map: whether the last anchor leads into that map's frame.
+  std::optional<bool> placed{};
+  std::vector<std::string> notes{};   ///< What the run's summary should tell its user, a sentence each.
+  std::vector<std::string> doubts{};  ///< Likewise, but each means that the run cannot be trusted throughout.
 
   /// T_map_imu for a pose of the odometry: blended between the anchors around `stamp`, and by the nearest one beyond
   /// them. Without anchors the pose is returned as it is.

@@ -47,6 +47,12 @@ class Odometry {
   /// Takes one message and estimates the frames that it completes. Throws PluginError if a node fails, and InputError
   /// if the messages cannot be used; finish() still saves what there is.
   void push(Message message);
+  /// In place of push(), for a program that passes its messages through an Intake of its own.
+  void push_mended(Message message);
+  /// Tells the backends where the user believes the rig to be.
+  void suggest(const Pose& T_map_imu);
+  /// From now on a backend's result takes effect when it is there, if that is later than it was due.
+  void stop_waiting_for_backends();
   /// Estimates the frames that are still open, waits for the backends, and lets the nodes write their files. If this
   /// throws, a second call returns the outcome so far.
   Outcome finish();

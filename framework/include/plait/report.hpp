@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,10 +22,12 @@ struct FrameResult {
   Stamp stamp = 0;
   Navigation navigation;  ///< In the odometry frame, which never jumps.
   NavigationMatrix covariance = NavigationMatrix::Zero();
-  Pose T_map_odom;  ///< The backends' correction at the time.
+  Pose T_map_odom;             ///< The backends' correction at the time.
+  std::optional<bool> placed;  ///< In a run within a stored map: whether T_map_odom leads into it.
   Status status = Status::kGood;
   std::string doubt;                ///< Why the status is not good.
   std::vector<std::string> faults;  ///< What the nodes found wrong with this frame's readings.
+  std::vector<std::string> notes;   ///< What they have to tell the user, a sentence each.
   std::vector<StampedPose> window;  ///< The latest frames as a smoother knows them now; see FusionPolicy::window().
   int segment = 0;
   int iterations = 0;
@@ -47,6 +50,8 @@ class Report {
   void doubt(Status status, std::string_view reason);
   /// Counts a fault of the readings, such as "image repeated". The run's summary gives the totals.
   void fault(std::string_view what);
+  /// Adds a sentence to the run's summary, unless it is there already.
+  void note(std::string sentence);
   /// Called by the host: what follows is this node's.
   void begin_node(std::string_view node) { node_ = node; }
 

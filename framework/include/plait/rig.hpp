@@ -51,6 +51,10 @@ struct Sensor {
   /// How well the rig knows its values, by the keys and in the units of the rig file's `sigma`.
   std::map<std::string, double> sigmas{};
 
+  /// IMU: these multiply its readings, to undo the errors of its scales and axes.
+  Mat3 gyroscope_matrix = Mat3::Identity();
+  Mat3 accelerometer_matrix = Mat3::Identity();
+
   double sigma(const std::string& key, double otherwise) const {
     return sigmas.contains(key) ? sigmas.at(key) : otherwise;
   }
