@@ -15,7 +15,7 @@ nodes:
     variance_floor: 2.5e-5
     robust_scale: 2
   intensity: {plugin: lidar_intensity, for_each: lidar, max_points: 3500, inputs: {map: map}}
-  lidar_offset: {plugin: time_offset, for_each: lidar, random_walk: 5e-4, limit: 0.12}
+  lidar_offset: {plugin: time_offset, for_each: lidar, random_walk: 5e-4, rate_sigma: 1e-6, limit: 1}
   lidar_mounting: {plugin: extrinsic, for_each: lidar, rotation_sigma: 0.5, position_sigma: 0.015}
   imu_scale: {plugin: imu_scale, for_each: imu}
   lift: {plugin: lift, inputs: {scan: lidar}}

@@ -15,6 +15,8 @@ constexpr Stamp kShortestFirstFrame = 90'000'000;
 constexpr Stamp kLongestPause = 1'000'000'000;
 /// The most that a sensor's messages wait for the IMU, which bounds the memory that they take.
 constexpr Stamp kLongestBacklog = 15'000'000'000;
+/// A frame has the IMU's samples from this long before it, so that a clock's step of half a second can be found.
+constexpr Stamp kFarMargin = 600'000'000;
 
 }  // namespace
 
@@ -99,7 +101,9 @@ void FrameCutter::add_imu(const ImuSample& sample) {
 }
 
 bool FrameCutter::has_passed(const Stream& stream, Stamp time) const {
-  return closed_ || stream.reached >= time || now() >= time + from_seconds(rules_.max_wait);
+  // Readings that prove to be stamped late probably arrive that much later too.
+  const Stamp found_late = std::max<Stamp>(stream.offset - from_seconds(stream.sensor->time_offset), 0);
+  return closed_ || stream.reached >= time || now() >= time + from_seconds(rules_.max_wait) + found_late;
 }
 
 bool FrameCutter::find_beginning() {
@@ -137,12 +141,29 @@ std::optional<Stamp> FrameCutter::find_end() const {
 }
 
 std::optional<Frame> FrameCutter::next() {
-  while (std::optional<Frame> frame = cut()) cut_.push_back(std::move(*frame));
   const auto is_ready = [&](const Stream& stream) { return has_passed(stream, cut_.front().end); };
-  if (cut_.empty() || !std::ranges::all_of(sink_streams_, is_ready)) return std::nullopt;
+  while (cut_.empty() || !std::ranges::all_of(sink_streams_, is_ready)) {
+    std::optional<Frame> frame = cut();
+    if (!frame) return std::nullopt;
+    cut_.push_back(std::move(*frame));
+  }
   Frame frame = std::move(cut_.front());
   cut_.pop_front();
   return frame;
+}
+
+void FrameCutter::follow(const State& state) {
+  for (Stream& stream : streams_) {
+    const Stamp change = from_seconds(state.time_offset(*stream.sensor)) - stream.offset;
+    if (std::abs(change) <= from_seconds(rules_.max_time_offset) / 2) continue;
+    stream.offset += change;
+    stream.reached -= change;
+    stream.last_image -= change;
+  }
+}
+
+Stamp FrameCutter::margin_ahead() const {
+  return std::max(from_seconds(rules_.max_time_offset), looks_far_ ? kFarMargin : 0);
 }
 
 void FrameCutter::complete_for_sinks(Frame& frame) {
@@ -173,7 +194,7 @@ std::optional<Frame> FrameCutter::cut() {
   if (follows_imu()) {
     // At the very end, the last sample may be held for as long as the samples are apart.
     const Stamp spacing = imu_.size() > 1 ? imu_.back().stamp - imu_[imu_.size() - 2].stamp : 0;
-    const Stamp reach = closed_ ? -std::min(spacing, from_seconds(0.1)) : from_seconds(rules_.max_time_offset);
+    const Stamp reach = closed_ ? -std::min(spacing, from_seconds(0.1)) : margin_ahead();
     const bool ended_early = closed_ && newest_ - imu_.back().stamp > kLongestPause;
     if (imu_.back().stamp < *end + reach && !ended_early) return std::nullopt;
   }
@@ -191,9 +212,9 @@ std::optional<Frame> FrameCutter::cut() {
 
 std::vector<ImuSample> FrameCutter::take_imu(Stamp end) {
   if (imu_.empty()) return {};
-  const Stamp margin = from_seconds(rules_.max_time_offset);
+  const Stamp margin = std::max(from_seconds(rules_.max_time_offset), kFarMargin);
   while (imu_.size() > 1 && imu_[1].stamp <= begin_ - margin) imu_.pop_front();
-  const auto last = std::ranges::lower_bound(imu_, end + margin, {}, &ImuSample::stamp);
+  const auto last = std::ranges::lower_bound(imu_, end + margin_ahead(), {}, &ImuSample::stamp);
   return {imu_.begin(), last == imu_.end() ? last : std::next(last)};
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "plait/frame.hpp"
+#include "plait/state.hpp"
 
 namespace plait {
 
@@ -26,6 +27,10 @@ class FrameCutter {
   /// No more messages will come, so no frame waits for any.
   void close() { closed_ = true; }
   std::optional<Frame> next();
+  /// Cuts by the time offsets that `state` has found, where they are far from those in use.
+  void follow(const State& state);
+  /// Whether frames wait until the IMU is far beyond their end.
+  void look_far_ahead(bool far) { looks_far_ = far; }
   /// After the last frame: counts what no frame took.
   void drop_the_rest();
   /// Adds the readings that only sinks use. Takes the frames in their order.
@@ -38,7 +43,7 @@ class FrameCutter {
  private:
   static constexpr Stamp kNever = std::numeric_limits<Stamp>::min() / 2;
 
-  /// One sensor's waiting messages. Times here are on the body's clock, as far as the rig knows it.
+  /// One sensor's waiting messages. Times here are on the body's clock, as far as that is known.
   struct Stream {
     const Sensor* sensor = nullptr;
     Stamp offset = 0;
@@ -58,6 +63,7 @@ class FrameCutter {
   /// Whether frames wait for the IMU, and go by its clock.
   bool follows_imu() const { return imu_sensor_ != nullptr && !imu_silent_; }
   Stamp now() const { return follows_imu() ? imu_.back().stamp : newest_; }
+  Stamp margin_ahead() const;
   bool skip_pause();
   bool has_passed(const Stream& stream, Stamp time) const;
   bool find_beginning();
@@ -82,6 +88,7 @@ class FrameCutter {
   Stamp begin_ = kNever;
   bool first_ = true;  ///< The next frame is a segment's first.
   bool closed_ = false;
+  bool looks_far_ = false;
   std::map<std::string, std::size_t> faults_;
 };
 

@@ -61,8 +61,15 @@ struct WhiteResiduals {
 
 }  // namespace
 
-Update::Update(Estimate& estimate, const std::vector<BlockId>& held) : estimate_(&estimate), prior_(estimate.state()) {
-  for (const BlockId id : held) std::ranges::copy(estimate.variable(id).entries, std::back_inserter(held_));
+Update::Update(Estimate& estimate, const std::vector<BlockId>& held) : estimate_(&estimate), held_blocks_(held), prior_(estimate.state()) {
+  hold_all_but(std::nullopt);
+}
+
+void Update::hold_all_but(std::optional<BlockId> released) {
+  held_.clear();
+  for (const BlockId id : held_blocks_) {
+    if (id != released) std::ranges::copy(estimate_->variable(id).entries, std::back_inserter(held_));
+  }
   std::ranges::sort(held_);
   held_.erase(std::unique(held_.begin(), held_.end()), held_.end());
 }
@@ -100,6 +107,7 @@ Vec6 Update::step(const Information& information) {
   const MatX root = square_root(stacked, false);
   gained_ = root.middleRows(rank, P.rows());
   VecX error = product_transposed(gained_, root.bottomRows(1));
+  last_surprise_ = root.bottomRows(1).squaredNorm();
   if (!held_.empty()) undo_held(error);
   if (!error.allFinite()) throw std::domain_error("its information is too large for the arithmetic");
 
@@ -132,6 +140,16 @@ void Update::conclude() {
   gained_ = forgone_ = MatX();
   prior_ = estimate_->state();
   pose_information_ += std::exchange(last_information_, Mat6::Zero());
+  surprise_ += std::exchange(last_surprise_, 0);
+}
+
+void Update::start_over(const Belief& prior, std::optional<BlockId> released) {
+  hold_all_but(released);
+  estimate_->belief_ = prior;
+  prior_ = prior.mean();
+  gained_ = forgone_ = MatX();
+  last_information_ = pose_information_ = Mat6::Zero();
+  last_surprise_ = surprise_ = 0;
 }
 
 void Update::add_noise(const Variable& blocks, const MatX& covariance) {

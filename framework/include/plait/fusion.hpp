@@ -1,11 +1,17 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "plait/measurement.hpp"
 
 namespace plait {
+
+/// Ends the fault that a policy counts when it overrules a sensor. The next frames then get IMU samples far beyond their
+/// end, for the policy to try other clocks with.
+inline constexpr std::string_view kOutvoted = "was outvoted";
 
 /// One frame's way from prior to posterior, as a policy drives it. It holds the only Kalman step in Plait. It also
 /// times each measurement, checks its forms, and names it if it fails.
@@ -31,21 +37,29 @@ class Update {
   void conclude();
   /// After conclude(): widens the covariance of some blocks, which are named as Estimate::variable() gives them.
   void add_noise(const Variable& blocks, const MatX& covariance);
+  /// Takes back all steps, and begins again from another prior, in which the `released` block is not held.
+  void start_over(const Belief& prior, std::optional<BlockId> released = std::nullopt);
 
+  /// The normalised innovation squared of the concluded steps: how far the measurements were from the prior.
+  double surprise() const { return surprise_; }
   /// What the concluded steps were told about the IMU's pose.
   const Mat6& pose_information() const { return pose_information_; }
   int steps() const { return steps_; }
   double milliseconds_in(const Node& measurement) const;
 
  private:
+  void hold_all_but(std::optional<BlockId> released);
   void undo_held(VecX& error);
 
   Estimate* estimate_;
+  std::vector<BlockId> held_blocks_;
   std::vector<int> held_;  ///< Entries of the state.
   State prior_;
   MatX gained_;   ///< The last step takes this times its transpose from the covariance,
   MatX forgone_;  ///< and holding blocks gives back this times its own.
   double sigmas_moved_ = 0;
+  double last_surprise_ = 0;
+  double surprise_ = 0;
   Mat6 last_information_ = Mat6::Zero();
   Mat6 pose_information_ = Mat6::Zero();
   int steps_ = 0;

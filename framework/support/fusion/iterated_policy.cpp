@@ -11,10 +11,11 @@ namespace {
 constexpr double kInflationCap = 1e-6;
 /// A blind stretch that has cost this much of position, as a σ in metres, spoils the run.
 constexpr double kAdrift = 1;
-/// The motion is in doubt if a second's updates have moved the position by more than this, m, plus that share of the
+/// The motion is in doubt if a second's updates have moved the position by more than this, m, and that share of the
 /// way.
 constexpr double kLargestCorrection = 0.06;
 constexpr double kCorrectionShare = 0.02;
+constexpr double kLargestRotation = 0.02;  ///< The same for the rotation, rad.
 /// A second of sight makes up for this many of blindness: one lucky frame must not wipe the slate.
 constexpr double kRecovery = 20;
 
@@ -58,6 +59,8 @@ void Options::declare(Declaration& declaration) {
       .parameter("max_blind", max_blind, "Tracking is lost once a direction has rested on the IMU alone this long.")
       .in("s")
       .between(0, 1e9);
+  declaration.parameter("arbitrate", arbitrate,
+                        "When the sensors disagree, finds out which is at fault, and mends or outvotes it.");
 }
 
 void IteratedPolicy::declare(Declaration& declaration) {
@@ -66,11 +69,14 @@ void IteratedPolicy::declare(Declaration& declaration) {
 }
 
 void IteratedPolicy::fuse(Update& update) {
-  diagnosis_ = {std::vector<Contribution>(measurements().size())};
   const Variable pose = Variable::of_entries(0, 6);
   const MatX prior = update.estimate().covariance(pose);
-  predicted_ = update.estimate().navigation().pose.p;
-  solve(update);
+  predicted_ = update.estimate().navigation().pose;
+  const auto solve_afresh = [&] {
+    diagnosis_ = {std::vector<Contribution>(measurements().size())};
+    solve(update);
+  };
+  options_.arbitrate ? arbiter_.settle(update, measurements(), solve_afresh) : solve_afresh();
   if (options_.inflation == 0) return;
   const Spectrum spread = spectrum_of(local_covariance(prior, update.pose_information()));
   const VecX added = (options_.inflation * spread.values).cwiseMax(0).cwiseMin(kInflationCap);
@@ -96,17 +102,19 @@ void IteratedPolicy::commit(const Estimate& posterior) {
   const bool aided = diagnosis_.ungated.trace() > 0;
   blind_seconds_ = std::max(0.0, blind_seconds_ + (blind_ && !aided ? seconds : -kRecovery * seconds));
   const double variance = posterior.covariance(posterior.variable(kPosition)).trace();
-  const double allowed = kLargestCorrection + kCorrectionShare * posterior.navigation().velocity.norm();
-  corrected_ = std::exp(-seconds) * corrected_ + posterior.navigation().pose.p - predicted_;
+  const double allowed = std::max(kLargestCorrection, kCorrectionShare * posterior.navigation().velocity.norm());
+  corrected_ = std::exp(-seconds) * corrected_ + boxminus(posterior.navigation().pose, predicted_);
+  const double excess = std::max(corrected_.head<3>().norm() / kLargestRotation, corrected_.tail<3>().norm() / allowed);
   // However far the pose has jumped, that is over a second later.
-  corrected_ /= std::max(1.0, corrected_.norm() / (std::numbers::e * allowed));
-  vague_ = posterior.trajectory().is_measured() && corrected_.norm() > allowed;
+  corrected_ /= std::max(1.0, excess / std::numbers::e);
+  vague_ = posterior.trajectory().is_measured() && excess > 1;
   if (!blind_) sighted_variance_ = variance;
   adrift_ = variance - sighted_variance_ > kAdrift * kAdrift;
 }
 
 void IteratedPolicy::report(Report& report) const {
   diagnosis_.report(measurements(), gate_amplitude(), report);
+  if (options_.arbitrate) arbiter_.report(report);
   if (adrift_) report.fault(kDeadReckoning);
   if (blind_) {
     report.doubt(blind_seconds_ > options_.max_blind ? Status::kLost : Status::kDegraded,

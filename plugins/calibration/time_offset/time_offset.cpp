@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "plait/plugin.hpp"
+#include "plait/services/witness.hpp"
 #include "plait/support/calibration/gated_calibration.hpp"
 
 namespace plait::time_offset {
@@ -10,6 +12,12 @@ namespace plait::time_offset {
 /// The jitter is learnt from about a hundred frames, and the last guess at it counts as this many.
 constexpr double kJitterMemory = 0.99;
 constexpr double kFirstJitter = 3;
+/// A clock is being pulled if the updates' corrections, in σ and averaged over some frames, keep to one side, and amount
+/// to this rate. The rate may then have changed by as much as they show.
+constexpr double kPullPace = 0.2;
+constexpr double kOneSided = 1.8;
+constexpr double kLeastPull = 0.003;
+constexpr double kFastestPull = 0.05;
 
 /// A random walk that is added to the rig's time offset for one sensor.
 class TimeOffset final : public GatedCalibration {
@@ -23,7 +31,7 @@ class TimeOffset final : public GatedCalibration {
         .in("s")
         .between(0, 1);
     declaration.parameter("random_walk", random_walk_, "How fast the offset may drift.").in("s/√s").between(0, 0.1);
-    declaration.parameter("limit", limit_, "The largest correction. Keep it within frames.max_time_offset.")
+    declaration.parameter("limit", limit_, "The largest correction.")
         .in("s")
         .between(1e-4, 1);
     declaration.parameter("rate_sigma", rate_sigma_, "The share by which the sensor's clock may run fast or slow.")
@@ -39,11 +47,13 @@ class TimeOffset final : public GatedCalibration {
     Belief& belief = prior.belief();
     if (rate_) {
       const double seconds = to_seconds(prior.estimate().frame().end - prior.estimate().frame().begin);
+      if (is_pulled()) belief.add_noise(*rate_, MatX::Constant(1, 1, 4 * pull_ * pull_));
       const Variable offset = belief.variable(block());
       belief.mean().block(block()) += seconds * belief.mean().block(*rate_);
       belief.propagate(offset, offset + MatX::Constant(1, 1, seconds) * belief.variable(*rate_), MatX::Zero(1, 1));
       if (is_held()) prior.hold(*rate_);
     }
+    before_ = {belief.mean().block(block())[0], belief.covariance(belief.variable(block()))(0, 0)};
     if (jitter_) {
       prior.set(*jitter_, VecX::Zero(1));
       belief.propagate(belief.variable(*jitter_), {MatX(1, 0)}, MatX::Constant(1, 1, jitter_variance_));
@@ -53,10 +63,12 @@ class TimeOffset final : public GatedCalibration {
   void project(State& state) const override {
     double& offset = state.block(block())[0];
     offset = std::clamp(offset, -limit_, limit_);
+    if (rate_) state.block(*rate_) = state.block(*rate_).cwiseMax(-kFastestPull).cwiseMin(kFastestPull);
   }
 
   void commit(const Estimate& posterior) override {
     at_limit_ = std::abs(posterior.state().block(block())[0]) >= limit_;
+    if (rate_) watch_for_pull(posterior);
     if (!jitter_) return;
     // MacKay's rule: the squares of what the frames found, over the share of the variance that they explained.
     const double explained = 1 - posterior.covariance(posterior.variable(*jitter_))(0, 0) / jitter_variance_;
@@ -67,15 +79,36 @@ class TimeOffset final : public GatedCalibration {
         std::clamp((squares_ + kFirstJitter * jitter_variance_) / (explained_ + kFirstJitter), 1e-4 * most, most);
   }
 
+  /// A jump was found against a map or images that may have been placed by the wrong clock, so it is only roughly right.
+  void remember(Memory& memory) override {
+    if (std::abs(memory.estimate().state().block(block())[0] - std::exchange(last_, memory.estimate().state().block(block())[0])) > kClockJump) {
+      memory.add_noise(block(), MatX::Constant(1, 1, std::pow(kClockJump / 2, 2)));
+    }
+  }
+
   void report(Report& report) const override {
     GatedCalibration::report(report);
     report.add("scatter", std::sqrt(jitter_variance_));
+    report.add("sided", sidedness_);
+    report.add("pull", pull_);
+    if (is_pulled()) report.fault("clock pulled");
     if (at_limit_) {
       report.doubt(Status::kDegraded, "the offset is at its limit; give the sensor a nearer time_offset in the rig");
     }
   }
 
  private:
+  bool is_pulled() const { return std::abs(sidedness_) > kOneSided && std::abs(pull_) > kLeastPull; }
+
+  void watch_for_pull(const Estimate& posterior) {
+    const double gained = before_[1] - posterior.covariance(posterior.variable(block()))(0, 0);
+    const double seconds = to_seconds(posterior.frame().end - posterior.frame().begin);
+    // A frame that was held, or in which the clock stepped, says nothing about a pull.
+    const double correction = gained > 0 ? posterior.state().block(block())[0] - before_[0] : 0;
+    sidedness_ += kPullPace * (std::clamp(correction / std::sqrt(std::max(gained, 1e-18)), -3.0, 3.0) - sidedness_);
+    pull_ += kPullPace * (std::clamp(correction / seconds, -kFastestPull, kFastestPull) - pull_);
+  }
+
   BlockId add_block(Setup& setup) override {
     const auto value = [](const char* name, double sigma, double walk) {
       return BlockSpec{name, VecX::Zero(1), VecX::Constant(1, sigma), VecX::Constant(1, walk)};
@@ -101,6 +134,10 @@ class TimeOffset final : public GatedCalibration {
   double jitter_variance_ = 0;
   double squares_ = 0;
   double explained_ = 0;
+  Vec2 before_ = Vec2::Zero();  ///< The offset and its variance, before the update.
+  double sidedness_ = 0;
+  double pull_ = 0;
+  double last_ = 0;  ///< The last frame's offset.
   bool at_limit_ = false;
 };
 

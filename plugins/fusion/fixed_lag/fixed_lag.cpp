@@ -19,6 +19,7 @@ class FixedLag final : public fusion::IteratedPolicy {
   void remember(Memory& memory) override {
     const Estimate& posterior = memory.estimate();
     const Stamp now = posterior.frame().end;
+    for (Kept& frame : frames_) frame.known.pose = boxplus(frame.known.pose, frame.moved);
     for (; !frames_.empty() && to_seconds(now - frames_.front().known.stamp) > lag_; frames_.pop_front()) {
       memory.belief().marginalise(frames_.front().clone);
     }
@@ -42,13 +43,14 @@ class FixedLag final : public fusion::IteratedPolicy {
   struct Kept {
     StampedPose known;  ///< Only updates move it. In a lift, the clone is carried along with the cabin too.
     BlockId clone;
+    Vec6 moved = Vec6::Zero();  ///< By this frame's update.
   };
 
   void solve(Update& update) override {
     const State prior = update.estimate().state();
     iterate(update, together()).run();
-    for (auto& [known, clone] : frames_) {
-      known.pose = boxplus(known.pose, boxminus(update.estimate().state().clone(clone), prior.clone(clone)));
+    for (Kept& frame : frames_) {
+      frame.moved = boxminus(update.estimate().state().clone(frame.clone), prior.clone(frame.clone));
     }
   }
 

@@ -7,6 +7,7 @@
 #include "plait/measurement.hpp"
 #include "plait/plugin.hpp"
 #include "plait/services/plane_map.hpp"
+#include "plait/services/witness.hpp"
 #include "plait/support/residual_batch.hpp"
 #include "texture.hpp"
 
@@ -24,7 +25,7 @@ constexpr double kIdleShare = 0.1;
 
 /// Matches the intensities of returns to a texture on the map's planes. That holds the pose along a smooth surface in
 /// the dark. It sleeps, at no cost, while the other sensors hold the position.
-class LidarIntensity final : public Measurement {
+class LidarIntensity final : public Measurement, public Witness {
  public:
   void declare(Declaration& declaration) override {
     declaration.sensor(kLidar, lidar_);
@@ -43,12 +44,15 @@ class LidarIntensity final : public Measurement {
 
   void start(Setup& /*setup*/) override { restart(); }
 
-  void prepare(Prior& prior) override {
-    const Estimate& estimate = prior.estimate();
+  void prepare(Prior& prior) override { start_over(prior.estimate(), false); }
+
+  const Sensor& sensor() const override { return *lidar_; }
+
+  void start_over(const Estimate& estimate, bool outvoted) override {
     returns_.clear();
     form_.reset();
     explained_ = 0;
-    if (!is_awake()) return;
+    if (!is_awake() || outvoted) return;
     deskew(estimate, *lidar_, {.max_range = max_range_, .max_points = static_cast<std::size_t>(max_points_)}, scan_);
     if (scan_.points.empty()) return;
     stamp_ = scan_.first + (scan_.last - scan_.first) / 2;

@@ -7,9 +7,8 @@
 namespace plait::patch_tracker {
 namespace {
 
-/// In squared σ: the scale of the Geman–McClure kernel, and the error past which a landmark has missed.
+/// The scale of the Geman–McClure kernel, in squared σ.
 constexpr double kRobustScale = 4;
-constexpr double kOutlier = 16;
 constexpr int kMostMisses = 2;
 /// The share of a depth's variance that the search allows for.
 constexpr double kTypicalDepthShare = 0.02;

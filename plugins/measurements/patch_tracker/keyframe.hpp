@@ -13,6 +13,9 @@
 
 namespace plait::patch_tracker {
 
+/// Past this error, in squared σ, a landmark has missed.
+inline constexpr double kOutlier = 16;
+
 struct Tuning {
   double pixel_sigma = 0.1;
   double depth_sigma = 0.002;

@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "keyframe.hpp"
 #include "plait/measurement.hpp"
 #include "plait/plugin.hpp"
+#include "plait/services/witness.hpp"
+#include "plait/statistics.hpp"
 
 namespace plait::patch_tracker {
 namespace {
@@ -18,25 +21,21 @@ constexpr double kFewestFound = 0.25;
 constexpr double kFleeting = 0.65;
 constexpr double kFineCells = 2.5;
 /// An image is left out if its errors are typically this many times what noise and the prior explain, squared.
-constexpr double kOutvoted = 30;
+constexpr double kContradiction = 30;
 constexpr int kWideSearchPeriod = 4;  ///< Images.
+/// It testifies only if this many landmarks can be expected to fit. They are taken to be that far off, m.
+constexpr double kFewestWitnesses = 15;
+constexpr double kRange = 5;
+/// After this many outvoted images it is the landmarks that are wrong: it stops testifying, and renews them.
+constexpr int kMostOutvoted = 3;
 /// The median of χ² with two degrees of freedom.
 constexpr double kMedianError = 1.39;
 
 /// The factor by which squared errors of two degrees of freedom are too large, by their median.
-double typical(std::vector<double>& errors) {
-  const auto middle = errors.begin() + std::ssize(errors) / 2;
-  std::ranges::nth_element(errors, middle);
-  return *middle / kMedianError;
-}
-
-bool moves(const Estimate& estimate) {
-  const Moment now = estimate.moment(estimate.frame().end);
-  return now.velocity.norm() > 0.05 || now.angular_rate.norm() > 0.05;
-}
+double typical(const std::vector<double>& errors) { return median(errors) / kMedianError; }
 
 /// Follows LiDAR-anchored patches for as long as they stay recognisable, each against the image that it was cut from.
-class PatchTracker final : public Measurement {
+class PatchTracker final : public Measurement, public Witness {
  public:
   void declare(Declaration& declaration) override {
     declaration.sensor(kCamera, sensor_);
@@ -77,12 +76,28 @@ class PatchTracker final : public Measurement {
     repeated_ = newest && last_image_ && newest->grey == last_image_->grey && moves(prior.estimate());
     if (newest) last_image_ = newest;
     image_.reset(repeated_ ? nullptr : newest);
+    start_over(prior.estimate(), false);
+  }
+
+  const Sensor& sensor() const override { return *sensor_; }
+
+  void start_over(const Estimate& /*prior*/, bool outvoted) override {
+    outvoted_ = outvoted;
     trust_.settled = false;
     surprise_ = 0;
   }
 
+  /// It never contradicts, since it leaves out such an image by itself.
+  std::optional<Testimony> testimony() const override {
+    if (!image_.image() || outvoted_ || usual_fit_ * landmarks() < kFewestWitnesses) return std::nullopt;
+    const double usual = usual_fit_ * std::max<double>(in_view_, landmarks() / 2.0);
+    const auto fitting =
+        std::ranges::count_if(errors_, [&](double error) { return error < kOutlier * trust_.variance_factor; });
+    return Testimony{static_cast<double>(errors_.size()) / usual, static_cast<double>(fitting) / usual, false, kRange};
+  }
+
   Association associate(const Estimate& estimate) override {
-    if (!image_.image()) return Association::kFinal;
+    if (!image_.image() || outvoted_) return Association::kFinal;
     const View now = view(estimate);
     // A wide search that fails is not worth repeating at once: the image may simply be dark.
     const bool widely = hard_images_ % kWideSearchPeriod == 1;
@@ -92,7 +107,7 @@ class PatchTracker final : public Measurement {
   }
 
   void linearize(const Estimate& estimate, std::vector<Form>& forms) override {
-    if (!image_.image()) return;
+    if (!image_.image() || outvoted_) return;
     const View now = view(estimate);
     errors_.clear();
     for (Keyframe& keyframe : keyframes_) keyframe.reproject(now, errors_);
@@ -114,8 +129,16 @@ class PatchTracker final : public Measurement {
   }
 
   void remember(Memory& memory) override {
-    if (!image_.image()) return;
+    outvoted_images_ = outvoted_ ? outvoted_images_ + 1 : 0;
+    if (outvoted_images_ > kMostOutvoted) usual_fit_ = 0;
+    if (!image_.image() || outvoted_) return;
     const View now = view(memory.estimate());
+    const double offset = memory.estimate().time_offset(*sensor_);
+    if (std::abs(offset - std::exchange(offset_, offset)) > kClockJump) {
+      while (!keyframes_.empty()) drop_smallest(memory);
+      trust_ = {};
+      surprise_ = 0;
+    }
     // Real calibrations and surfaces are worse than the noise model, by a factor that the errors themselves tell.
     if (contradicts()) trust_.variance_factor *= std::pow(surprise_, 0.2);
     if (trust_.settled) trust_.variance_factor *= std::pow(trust_.typical_error / trust_.variance_factor, 0.2);
@@ -123,6 +146,7 @@ class PatchTracker final : public Measurement {
     tally_ = {};
     for (Keyframe& keyframe : keyframes_) keyframe.review(now, trust_.variance_factor, tally_);
     hard_images_ = 2 * tally_.inliers < tally_.searched ? hard_images_ + 1 : 0;
+    if (tally_.searched > 0) usual_fit_ += 0.4 * (static_cast<double>(tally_.inliers) / tally_.searched - usual_fit_);
     if (before > 0) kept_share_ += 0.2 * (tally_.inliers / before - kept_share_);
     while (!keyframes_.empty() && smallest()->size() < kFewestLandmarks) drop_smallest(memory);
     if (static_cast<double>(landmarks()) <= refill_ * std::max(filled_to_, cells_ / 4)) add_keyframe(now, memory);
@@ -144,6 +168,7 @@ class PatchTracker final : public Measurement {
     trust_ = {};
     last_image_.reset();
     kept_share_ = 1;
+    usual_fit_ = 0;
     hard_images_ = 0;
     tally_ = {};
   }
@@ -167,7 +192,7 @@ class PatchTracker final : public Measurement {
              .onto_plane = true}};
   }
 
-  bool contradicts() const { return surprise_ > kOutvoted; }
+  bool contradicts() const { return surprise_ > kContradiction; }
 
   int landmarks() const {
     std::size_t count = 0;
@@ -209,6 +234,7 @@ class PatchTracker final : public Measurement {
   std::optional<vision::AnchorSelector> grid_;
   std::optional<vision::AnchorSelector> fine_grid_;
   double kept_share_ = 1;  ///< Of the landmarks, that the next image shows again.
+  double usual_fit_ = 0;  ///< The share of those in view that fit.
   std::vector<Keyframe> keyframes_;
   int filled_to_ = 0;
   int hard_images_ = 0;  ///< In a row, with under half of the landmarks found.
@@ -216,6 +242,9 @@ class PatchTracker final : public Measurement {
   vision::Pyramid image_;
   std::shared_ptr<const Image> last_image_;
   bool repeated_ = false;
+  double offset_ = 0;  ///< The time offset at the last image. If it jumps, the keyframes may be misplaced.
+  bool outvoted_ = false;
+  int outvoted_images_ = 0;  ///< In a row.
   double surprise_ = 0;  ///< By this factor the errors were larger than the prior allows.
   int in_view_ = 0;
   std::vector<double> errors_;

@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "plait/statistics.hpp"
+
 namespace plait::point_to_plane {
 namespace {
 
@@ -12,8 +14,11 @@ using Row = Eigen::Matrix<float, 6, 1>;
 /// The returns of a leaf share the errors of the pose and of their beams, so their mean is no better than this many.
 constexpr float kMostIndependentReturns = 8;
 
-/// One match in this many is enough to tell how new the planes are.
-constexpr std::size_t kNoveltyStride = 4;
+/// One match in this many is enough to tell how new the planes are, and which directions they hold.
+constexpr std::size_t kSampleStride = 4;
+/// A point is an inlier within 3 σ of its plane, and near it if it is off by no more than this besides, m.
+constexpr double kInlier = 9;
+constexpr double kNear = 0.06;
 
 /// The Jacobian h of n·p for a point `lever` from the pivot (SA-LIVO V-A).
 Row jacobian_of(const Eigen::Vector3f& lever, const Eigen::Vector3f& normal) {
@@ -40,10 +45,7 @@ template <class Value>
 double rough_median(std::size_t count, const Value& value) {
   std::vector<double> sample;
   for (std::size_t i = 0; i < count; i += count / 100 + 1) sample.push_back(value(i));
-  if (sample.empty()) return 0;
-  const auto middle = sample.begin() + std::ssize(sample) / 2;
-  std::ranges::nth_element(sample, middle);
-  return *middle;
+  return sample.empty() ? 0 : median(std::move(sample));
 }
 
 }  // namespace
@@ -94,6 +96,8 @@ void Matches::build(const Scene& scene, const NoiseModel& noise) {
   const Eigen::Matrix3f shift_covariance = scene.covariance.bottomRightCorner<3, 3>().cast<float>();
 
   all_ = fresh_ = Square::Zero();
+  sampled_.clear();
+  points_ = scene.leaves.size();
   std::size_t row = 0;
   for (std::size_t i = 0; i < scene.planes.size(); ++i) {
     if (scene.planes[i] == nullptr) continue;
@@ -109,7 +113,8 @@ void Matches::build(const Scene& scene, const NoiseModel& noise) {
     tilted.set(2 * row + 1, jacobian_of(lever, plane.tilts[1]));
     matches_[row++] = {noise.variance(leaf, plane, reach), h.head<3>().dot(turn_covariance * h.head<3>()) +
                                                                h.tail<3>().dot(shift_covariance * h.tail<3>())};
-    if (row % kNoveltyStride != 0) continue;
+    if (row % kSampleStride != 0) continue;
+    sampled_.push_back(h);
     const Square information = h * (h.transpose() / matches_[row - 1].variance);
     all_ += information;
     fresh_ += plane.novelty * information;
@@ -126,6 +131,19 @@ Mat6 Matches::rigid(const MatX& information) const {
 }
 
 Mat6 Matches::novelty() const { return solve_positive(all_.cast<double>() + Mat6::Identity(), fresh_.cast<double>()); }
+
+Support Matches::support() const {
+  Square fitting = Square::Zero();
+  double near = 0;
+  for (std::size_t k = 0; k < sampled_.size(); ++k) {
+    const std::size_t i = (k + 1) * kSampleStride - 1;
+    const double excess = scratch_[i] * scratch_[i] - kInlier * matches_[i].variance;
+    if (excess <= 0) fitting.noalias() += sampled_[k] * sampled_[k].transpose();
+    if (excess <= kNear * kNear) ++near;
+  }
+  const double share = static_cast<double>(kSampleStride) / static_cast<double>(std::max<std::size_t>(points_, 1));
+  return {share * fitting.cast<double>(), share * near};
+}
 
 Form Matches::weigh(const VecX& step, double doubt, const NoiseModel& noise, Variable variable) {
   batch_.residuals_at(step, scratch_);
@@ -147,7 +165,7 @@ Form Matches::weigh(const VecX& step, double doubt, const NoiseModel& noise, Var
     const double spread = variance + slack;
     const double weight = spread / (variance * (spread + softness * squared));
     weights[i] = tilt_weights[2 * i] = tilt_weights[2 * i + 1] = squared <= noise.gate * spread ? weight : 0;
-    inliers_ += static_cast<int>(squared <= 9 * variance);
+    inliers_ += static_cast<int>(squared <= kInlier * variance);
     largest = std::max(largest, slack / variance);
   }
   allowance_ = largest;

@@ -9,6 +9,7 @@
 #include "plait/services/plane_map.hpp"
 #include "plait/support/residual_batch.hpp"
 #include "scan_handles.hpp"
+#include "support.hpp"
 
 namespace plait::point_to_plane {
 
@@ -49,6 +50,9 @@ class Matches {
   /// What a form's information says about a rigid motion of the scan.
   Mat6 rigid(const MatX& information) const;
 
+  /// At the last weigh().
+  Support support() const;
+
   std::size_t size() const { return batch_.size(); }
   int inliers() const { return inliers_; }
   /// The largest allowance that the last weigh() made for the error of the pose, over the variance of its residual.
@@ -70,6 +74,8 @@ class Matches {
   ResidualBatch batch_;
   ResidualBatch tilts_;  ///< Two rows a match: how its Jacobian changes with each error of its plane's normal.
   std::vector<Match> matches_;
+  std::vector<Eigen::Matrix<float, 6, 1>> sampled_;  ///< The h of that sample.
+  std::size_t points_ = 0;
   std::vector<double> scratch_;
   int handles_ = 1;
   int inliers_ = 0;

@@ -8,6 +8,7 @@
 #include "plait/measurement.hpp"
 #include "plait/plugin.hpp"
 #include "plait/services/scan_fit.hpp"
+#include "plait/services/witness.hpp"
 
 namespace plait::point_to_plane {
 namespace {
@@ -21,10 +22,13 @@ constexpr double kAnnealing = 0.7;
 constexpr double kPoorShare = 0.4;
 constexpr int kPoorFramesUntilLost = 5;
 constexpr double kForgiveness = 0.25;
+/// A scan that was outvoted has done no harm, and counts for this much of a poor frame.
+constexpr double kOutvotedShare = 0.1;
 /// A pose that has run away finds few planes: less than this share of what the scans before it found. How many that is
 /// depends on the scene.
 constexpr double kFewestMatches = 0.15;
 constexpr double kSharePace = 0.05;
+constexpr double kSupportPace = 0.4;
 constexpr double kFewestToJudge = 50;
 /// A view is blocked if nearly all of it is within this range, m, and that many times nearer than the last open one.
 constexpr double kNearestWorld = 1;
@@ -33,7 +37,7 @@ constexpr double kSuddenlyNearer = 2.5;
 constexpr float kEdgeOn = 0.02F;
 
 /// SA-LIVO's LiDAR measurement (section V): distances of downsampled returns from the map's planes.
-class PointToPlane final : public Measurement, public ScanFit {
+class PointToPlane final : public Measurement, public ScanFit, public Witness {
  public:
   void declare(Declaration& declaration) override {
     declaration.sensor(kLidar, lidar_);
@@ -63,8 +67,21 @@ class PointToPlane final : public Measurement, public ScanFit {
   }
 
   void prepare(Prior& prior) override {
-    deskew(prior.estimate(), *lidar_, range_, scan_);
-    if (blocked_ = is_blocked(); blocked_) scan_.points.clear();
+    repeated_ = is_repeated(prior.estimate());
+    start_over(prior.estimate(), false);
+    if (builder_ && has_scan()) {
+      // What the last scan added to the planes in view carries the error of its pose.
+      map_->hand_over(prior, prior.estimate().clone(*builder_), matches_.novelty());
+      prior.belief().marginalise(*std::exchange(builder_, std::nullopt));
+    }
+    all_silent_ =
+        std::ranges::all_of(prior.estimate().frame().readings, [](const Readings& one) { return one.scans.empty(); });
+  }
+
+  void start_over(const Estimate& prior, bool outvoted) override {
+    outvoted_ = outvoted;
+    deskew(prior, *lidar_, range_, scan_);
+    if (blocked_ = is_blocked(); blocked_ || repeated_ || outvoted) scan_.points.clear();
     filter_.apply(scan_, current_leaf_size_);
     // The first scan sets the map's scale, so its own must be right.
     for (int attempt = 0; attempt < 3 && frames_ == 0 && target_leaves_ > 0 && has_scan(); ++attempt) {
@@ -72,19 +89,12 @@ class PointToPlane final : public Measurement, public ScanFit {
       filter_.apply(scan_, current_leaf_size_);
     }
     if (has_scan()) {
-      const int bending = prior.estimate().trajectory().is_measured() ? 2 : 3;
-      handles_ = ScanHandles(prior.estimate(), *lidar_, map_->anchor(), scan_, continuous_ ? bending : 1);
-      match(prior.estimate());
-    }
-    if (builder_ && has_scan()) {
-      // What the last scan added to the planes in view carries the error of its pose.
-      map_->hand_over(prior, prior.estimate().clone(*builder_), matches_.novelty());
-      prior.belief().marginalise(*std::exchange(builder_, std::nullopt));
+      const int bending = prior.trajectory().is_measured() ? 2 : 3;
+      handles_ = ScanHandles(prior, *lidar_, map_->anchor(), scan_, continuous_ ? bending : 1);
+      match(prior);
     }
     last_.reset();
     fused_ = false;
-    all_silent_ =
-        std::ranges::all_of(prior.estimate().frame().readings, [](const Readings& one) { return one.scans.empty(); });
   }
 
   Association associate(const Estimate& estimate) override {
@@ -97,6 +107,7 @@ class PointToPlane final : public Measurement, public ScanFit {
     fused_ = true;
     if (!has_scan() || matches_.size() == 0) {
       fit_ = {};
+      support_ = {};
       return;
     }
     const ScanHandles::Placement now = handles_.place(estimate);
@@ -108,24 +119,34 @@ class PointToPlane final : public Measurement, public ScanFit {
       form_ = matches_.weigh(step, doubt_, noise_, {});
       weighed_ = now;
       fit_ = {matches_.rigid(form_->information), matches_.noise_floor(), matches_.median_range(), matches_.inliers()};
+      support_ = matches_.support();
     }
     last_ = now;
     forms.push_back(moved(*form_, handles_.variable(estimate), step));
   }
 
+  std::optional<Testimony> testimony() const override {
+    if (!has_scan() || usual_support_.near == 0) return std::nullopt;
+    const double range = matches_.median_range();
+    return Testimony{support_.near / usual_support_.near, support_.weakest_against(usual_support_, range),
+                     contradicts(), range};
+  }
+
   void commit(const Estimate& posterior) override {
+    if (outvoted_) poor_frames_ += kOutvotedShare;
     if (!has_scan()) return;
     const auto matches = static_cast<double>(matches_.size());
     const double inliers = fused_ ? fit_.matches : matches;
     const auto points = static_cast<double>(points_.size());
-    const double least = kFewestMatches * usual_share_ * points;
+    const double least = fewest_matches();
+    const bool contradicted = contradicts();
     usual_share_ += kSharePace * (matches / points - usual_share_);
-    const bool contradicts = matches >= std::max(least, kFewestToJudge) && inliers < kPoorShare * matches;
     // One scan that happens to fit does not make up for one that did not.
-    const bool poor = frames_ > 0 && (contradicts || inliers < kPoorShare * least);
+    const bool poor = frames_ > 0 && (contradicted || inliers < kPoorShare * least);
     poor_frames_ = std::max(0.0, poor_frames_ + (poor ? 1 : -kForgiveness));
     // A map that took in the scans that contradict it would soon agree with them, and hide the loss.
-    if (contradicts && frames_ >= kPoorFramesUntilLost) return;
+    if (contradicted && frames_ >= kPoorFramesUntilLost) return;
+    usual_support_.follow(support_, kSupportPace);
 
     handles_.place(posterior).place(filter_.leaves(), points_);
     samples_.resize(points_.size());
@@ -154,8 +175,9 @@ class PointToPlane final : public Measurement, public ScanFit {
     report.add("inliers", fit_.matches);
     report.add("leaf_size", current_leaf_size_);
     if (blocked_) report.fault("view blocked");
+    if (repeated_) report.fault("scan repeated");
     if (all_silent_) report.doubt(Status::kDegraded, "no returns");
-    if (poor_frames_ > 0) {
+    if (poor_frames_ >= kForgiveness) {
       report.doubt(poor_frames_ < kPoorFramesUntilLost ? Status::kDegraded : Status::kLost, "the scan misses the map");
     }
   }
@@ -165,12 +187,32 @@ class PointToPlane final : public Measurement, public ScanFit {
     frames_ = 0;
     poor_frames_ = usual_share_ = open_range_ = 0;
     fit_ = {};
+    usual_support_ = {};
+    last_scan_.reset();
   }
 
+  const Sensor& sensor() const override { return *lidar_; }
   const Summary& scan_fit() const override { return fit_; }
 
  private:
   bool has_scan() const { return !scan_.points.empty(); }
+
+  double fewest_matches() const { return kFewestMatches * usual_share_ * static_cast<double>(points_.size()); }
+
+  bool contradicts() const {
+    const auto matches = static_cast<double>(matches_.size());
+    return fused_ && matches >= std::max(fewest_matches(), kFewestToJudge) && fit_.matches < kPoorShare * matches;
+  }
+
+  /// Whether a stuck driver has sent the last scan again. A real LiDAR's noise never repeats; a simulator's may at rest.
+  bool is_repeated(const Estimate& estimate) {
+    const std::vector<ScanPiece>& pieces = estimate.frame().of(*lidar_).scans;
+    if (pieces.empty()) return false;
+    const std::shared_ptr<const Scan> before = std::exchange(last_scan_, pieces.back().scan);
+    if (before == last_scan_) return repeated_;
+    return before && moves(estimate) &&
+           std::ranges::equal(before->points, last_scan_->points, {}, &LidarPoint::position, &LidarPoint::position);
+  }
 
   /// Whether something near has suddenly filled the view. It rides along, and says nothing of the world.
   bool is_blocked() const {
@@ -245,7 +287,12 @@ class PointToPlane final : public Measurement, public ScanFit {
   bool all_silent_ = false;                     ///< No LiDAR of the rig has returns.
   double doubt_ = 0;                            ///< How far off the pose may still be, m.
   Summary fit_;
+  Support support_;
+  bool repeated_ = false;
+  bool outvoted_ = false;
 
+  Support usual_support_;
+  std::shared_ptr<const Scan> last_scan_;
   double current_leaf_size_ = 0;
   bool fused_ = false;
   bool blocked_ = false;

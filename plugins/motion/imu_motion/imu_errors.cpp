@@ -55,7 +55,9 @@ std::vector<ImuSample> ImuErrors::live_samples(const Frame& frame) const {
   std::vector<ImuSample> live;
   for (auto first = frame.imu.begin(), end = first; first != frame.imu.end(); first = end) {
     end = std::find_if(first, frame.imu.end(), [&](const ImuSample& sample) {
-      return sample.angular_rate != first->angular_rate || sample.specific_force != first->specific_force;
+      // Some gyroscopes read zero at rest.
+      return sample.angular_rate != first->angular_rate ||
+             (sample.angular_rate.isZero(0) && sample.specific_force != first->specific_force);
     });
     const bool stuck = end - first > 3 && to_seconds(end[-1].stamp - first->stamp) > kShortestFreeze;
     live.insert(live.end(), first, stuck ? first + 1 : end);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "plait/fusion.hpp"
+#include "plait/support/fusion/arbiter.hpp"
 #include "plait/support/fusion/diagnosis.hpp"
 
 namespace plait::fusion {
@@ -21,6 +22,7 @@ struct Options {
   double settled_sigmas = 3;
   double reassociation_distance = 0.05;
   double max_blind = 90;
+  bool arbitrate = false;
 
   void declare(Declaration& declaration);
 };
@@ -83,12 +85,13 @@ class __attribute__((visibility("default"))) IteratedPolicy : public FusionPolic
   void restart() override {
     blind_seconds_ = sighted_variance_ = 0;
     corrected_.setZero();
+    arbiter_ = {};
   }
 
   void fuse(Update& update) final;
 
  protected:
-  /// Each frame: uses each measurement in one Iteration.
+  /// Each frame: uses each measurement in one Iteration. With `arbitrate` it may run several times, and the last counts.
   virtual void solve(Update& update) = 0;
   /// The amplitude below which the policy's own gate acts, for the diagnosis.
   virtual double gate_amplitude() const { return 0; }
@@ -104,17 +107,18 @@ class __attribute__((visibility("default"))) IteratedPolicy : public FusionPolic
  private:
   Options options_;
   Diagnosis diagnosis_;
+  Arbiter arbiter_;
   bool blind_ = false;
   double blind_seconds_ = 0;
   double sighted_variance_ = 0;  ///< The position's, in the last frame that was not blind.
   bool adrift_ = false;
   bool vague_ = false;
-  Vec3 predicted_ = Vec3::Zero();
-  Vec3 corrected_ = Vec3::Zero();  ///< How far the updates have moved the position, fading over a second.
+  Pose predicted_;
+  Vec6 corrected_ = Vec6::Zero();  ///< How far the updates have moved the pose, fading over a second.
 };
 
 /// What `noise_floor` ships with, for the policies that build on it.
 inline constexpr Options kNoiseFloorOptions{
-    .noise_margin = 15, .settled_steps = 1, .settled_rotation = 4e-4, .settled_position = 4e-3};
+    .noise_margin = 15, .settled_steps = 1, .settled_rotation = 4e-4, .settled_position = 4e-3, .arbitrate = true};
 
 }  // namespace plait::fusion
