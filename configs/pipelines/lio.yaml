@@ -18,5 +18,6 @@ nodes:
   lidar_offset: {plugin: time_offset, for_each: lidar, random_walk: 5e-4, rate_sigma: 1e-6, limit: 1}
   lidar_mounting: {plugin: extrinsic, for_each: lidar, rotation_sigma: 0.5, position_sigma: 0.015}
   imu_scale: {plugin: imu_scale, for_each: imu}
+  starter: {inputs: {measurements: [lidar]}}
   lift: {plugin: lift, inputs: {scan: lidar}}
   fusion: {plugin: noise_floor, inputs: {measurements: [lidar, intensity], ungated: [lift]}}

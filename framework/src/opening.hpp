@@ -22,6 +22,7 @@ class Opening final : public Stage {
     return {loop_->estimate(), status, loop_->pose_information()};
   }
   std::size_t frames() const override { return frames_.size(); }
+  Stamp start() const override { return frames_.front().end; }
   MotionModel& motion() const override { return *loop_->carrier_of(frames_.front()); }
 
  private:

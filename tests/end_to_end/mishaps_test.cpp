@@ -35,8 +35,18 @@ class Mishap : public testing::Test {
     return found;
   }
 
-  void expect_ridden_out(const std::string& fault) const {
-    const Trial trial = run_trial(Pipeline::load("default"), simulation, messages);
+  /// Changes a copy of each scan or image from 5 s on.
+  template <class Reading, class Change>
+  void spoil(double seconds, const Change& change) {
+    for (auto* reading : during<std::shared_ptr<const Reading>>(seconds)) {
+      Reading spoilt = **reading;
+      change(spoilt);
+      *reading = std::make_shared<const Reading>(std::move(spoilt));
+    }
+  }
+
+  void expect_ridden_out(const std::string& fault, const std::string& pipeline = "default") const {
+    const Trial trial = run_trial(Pipeline::load(pipeline), simulation, messages);
     std::cout << describe(trial) << "\n";
     EXPECT_LT(trial.error, 0.006);
     EXPECT_EQ(trial.frames.back().segment, 0);
@@ -49,12 +59,8 @@ class Mishap : public testing::Test {
 };
 
 TEST_F(Mishap, ACameraRepeatsItsImage) {
-  const auto images = during<std::shared_ptr<const Image>>(0.6);
-  for (auto* image : images) {
-    Image stuck = **images.front();
-    stuck.stamp = (*image)->stamp;
-    *image = std::make_shared<const Image>(std::move(stuck));
-  }
+  const Image stuck = **during<std::shared_ptr<const Image>>(1).front();
+  spoil<Image>(0.6, [&](Image& image) { image.grey = stuck.grey; });
   expect_ridden_out("image repeated");
 }
 
@@ -118,14 +124,126 @@ TEST_F(Mishap, AnImuIsStampedInBursts) {
 
 TEST_F(Mishap, AHandCoversTheLidar) {
   Random random;
-  for (auto* scan : during<std::shared_ptr<const Scan>>(1.5)) {
-    Scan covered = **scan;
-    for (LidarPoint& point : covered.points) {
+  spoil<Scan>(1.5, [&](Scan& scan) {
+    for (LidarPoint& point : scan.points) {
       point.position = point.position.normalized() * static_cast<float>(0.6 + 0.02 * random.normal());
     }
-    *scan = std::make_shared<const Scan>(std::move(covered));
-  }
+  });
   expect_ridden_out("view blocked");
+}
+
+TEST_F(Mishap, ALidarRepeatsItsScan) {
+  const Scan stuck = **during<std::shared_ptr<const Scan>>(1).front();
+  spoil<Scan>(0.8, [&](Scan& scan) { scan.points = stuck.points; });
+  expect_ridden_out("scan repeated");
+}
+
+TEST_F(Mishap, ALidarSeesNothingMoveThoughNoScanRepeats) {
+  const Scan stuck = **during<std::shared_ptr<const Scan>>(1).front();
+  Random random;
+  spoil<Scan>(0.8, [&](Scan& scan) {
+    scan.points = stuck.points;
+    for (LidarPoint& point : scan.points) point.position.x() += static_cast<float>(0.003 * random.normal());
+  });
+  expect_ridden_out("`lidar` was outvoted");
+}
+
+TEST_F(Mishap, ALidarsClockStepsForward) {
+  spoil<Scan>(100, [](Scan& scan) { scan.stamp += from_seconds(0.1); });
+  expect_ridden_out("the clock of `lidar` stepped");
+}
+
+TEST_F(Mishap, ALidarsClockStepsBackWithNoCameraToTell) {
+  spoil<Scan>(100, [](Scan& scan) { scan.stamp -= from_seconds(0.3); });
+  expect_ridden_out("the clock of `lidar` stepped", "lio");
+}
+
+TEST_F(Mishap, ACamerasClockSteps) {
+  spoil<Image>(100, [](Image& image) { image.stamp += from_seconds(0.3); });
+  expect_ridden_out("the clock of `camera` stepped");
+}
+
+TEST_F(Mishap, ALidarsClockIsPulled) {
+  spoil<Scan>(100, [](Scan& scan) { scan.stamp += from_seconds(0.02 * (seconds_at(scan.stamp) - 5)); });
+  expect_ridden_out("clock pulled");
+}
+
+TEST_F(Mishap, ALidarIsKnocked) {
+  const Eigen::Matrix3f turn = exp_so3({0.02, 0.03, 0.04}).cast<float>();
+  spoil<Scan>(100, [&](Scan& scan) {
+    for (LidarPoint& point : scan.points) point.position = turn * point.position;
+  });
+  expect_ridden_out("moved on its mounting");
+}
+
+TEST_F(Mishap, AGyroscopesBiasJumps) {
+  for (ImuSample* sample : during<ImuSample>(100)) sample->angular_rate.z() += 0.1;
+  expect_ridden_out("the motion model was outvoted");
+}
+
+TEST_F(Mishap, AGyroscopeAloneFreezes) {
+  const auto samples = during<ImuSample>(1);
+  for (ImuSample* sample : samples) sample->angular_rate = samples[0]->angular_rate;
+  expect_ridden_out("without the IMU");
+}
+
+TEST_F(Mishap, ACameraFallsSilentAndThenDies) {
+  std::erase_if(messages, [](const Message& message) {
+    const double time = seconds_at(message.stamp());
+    return std::holds_alternative<std::shared_ptr<const Image>>(message.data) && time > 3 && (time < 5 || time > 7);
+  });
+  const Trial trial = run_trial(Pipeline::load("default"), simulation, messages);
+  EXPECT_THAT(trial.outcome.faults, Contains(Key("camera: fell silent for a while")));
+  EXPECT_THAT(trial.outcome.notes, Contains(HasSubstr("its images end")));
+}
+
+TEST(Mishaps, OneLidarOfTwoIsOutvotedAndTakenBack) {
+  Scenario scenario = scenario_of("room");
+  scenario.cameras.clear();
+  scenario.duration = 9;
+  scenario.lidars.push_back(scenario.lidars[0]);
+  scenario.lidars[1].name = "second";
+  const Simulation simulation(scenario);
+  std::vector<Message> messages = record(simulation);
+  for (Message& message : messages) {
+    if (message.sensor != simulation.rig().find("second")->index || std::abs(seconds_at(message.stamp()) - 5) > 1)
+      continue;
+    auto& scan = std::get<std::shared_ptr<const Scan>>(message.data);
+    Scan shrunk = *scan;
+    for (LidarPoint& point : shrunk.points) point.position *= 0.93F;
+    scan = std::make_shared<const Scan>(std::move(shrunk));
+  }
+  const Trial trial = run_trial(Pipeline::load("lio"), simulation, messages);
+  EXPECT_LT(trial.error, 0.006);
+  EXPECT_EQ(trial.lost, 0);
+  EXPECT_THAT(trial.outcome.faults, Contains(Key(HasSubstr("`second` was outvoted"))));
+  EXPECT_THAT(trial.frames.back().faults, testing::IsEmpty());
+}
+
+TEST(Mishaps, ACameraIsStampedLateByAThirdOfASecond) {
+  Scenario scenario = scenario_of("room");
+  scenario.duration = 10;
+  scenario.cameras[0].time_offset = 0.3;
+  const Simulation simulation(scenario);
+  const Trial trial = run_trial(Pipeline::load("default"), simulation);
+  EXPECT_LT(trial.error, 0.006);
+  EXPECT_NEAR(trial.outcome.rig.find("camera")->time_offset, 0.3, 0.003);
+}
+
+TEST(Mishaps, AStartAtSpeedInABareCorridorIsNotTakenForRest) {
+  Scenario scenario = scenario_of("corridor");
+  scenario.length = 120;
+  scenario.sway = 0;
+  scenario.surge = 0.03;
+  scenario.duration = 23;
+  scenario.cameras.clear();
+  const Simulation simulation(scenario);
+  Playback playback(simulation, {.sensors = {0, 1}, .start = from_seconds(15), .duration = std::nullopt});
+  std::vector<Message> messages;
+  while (std::optional<Message> message = playback.next()) messages.push_back(std::move(*message));
+  const Trial trial = run_trial(Pipeline::load("lio"), simulation, messages);
+  EXPECT_THAT(trial.outcome.faults, Contains(Key(HasSubstr(kDeadReckoning))));
+  EXPECT_GT(10 * trial.degraded, 9 * std::ssize(trial.frames));
 }
 
 TEST(Mishaps, ALidarThatEndsEarlySpoilsTheRun) {

@@ -24,6 +24,8 @@ class __attribute__((visibility("default"))) Stage {
   virtual Played play() = 0;
 
   virtual std::size_t frames() const = 0;
+  /// The end of the first frame.
+  virtual Stamp start() const = 0;
   /// The motion model that starts the segment.
   virtual MotionModel& motion() const = 0;
 };

@@ -39,7 +39,8 @@ class Intake::Implementation {
       : rig_(&rig),
         output_(std::move(output)),
         timekeeper_(rig, findings_, [this](Message message) { deliver(std::move(message)); }),
-        lidars_(rig.sensors.size()) {}
+        lidars_(rig.sensors.size()),
+        rhythms_(rig.sensors.size()) {}
 
   void push(Message message) {
     if (message.sensor < 0 || message.sensor >= std::ssize(rig_->sensors)) {
@@ -66,6 +67,13 @@ class Intake::Implementation {
   struct Lidar {
     int tidy_scans = 0;  ///< In a row.
     std::optional<Stamp> end;
+  };
+
+  struct Rhythm {
+    std::optional<Stamp> last;
+    double period = 0;
+
+    double longest_pause() const { return std::max(1.0, 3 * period); }
   };
 
   bool require(bool holds, const Sensor& sensor, std::string_view fault) {
@@ -116,8 +124,18 @@ class Intake::Implementation {
       for (const ImuSample& ready : bursts_.push(sample)) deliver_sample(ready);
       return;
     }
+    watch_for_silence(message);
     auto* scan = std::get_if<std::shared_ptr<const Scan>>(&message.data);
     if (scan == nullptr || trim(static_cast<std::size_t>(message.sensor), *scan)) output_(std::move(message));
+  }
+
+  void watch_for_silence(const Message& message) {
+    const Sensor& sensor = rig_->sensors[static_cast<std::size_t>(message.sensor)];
+    if (sensor.type != kLidar && sensor.type != kCamera) return;
+    Rhythm& rhythm = rhythms_[static_cast<std::size_t>(message.sensor)];
+    const double pause = to_seconds(message.stamp() - rhythm.last.value_or(message.stamp()));
+    if (rhythm.period > 0 && pause > rhythm.longest_pause()) findings_.count(sensor, "fell silent for a while");
+    rhythm = {message.stamp(), pause};
   }
 
   /// Drops the points from before the end of the last scan, and returns whether any are left.
@@ -167,6 +185,13 @@ class Intake::Implementation {
       if (later < -1) findings_.note(*lidar, fmt::format("its scans end {:.1f} s before the IMU does", -later));
       beyond = std::max(beyond, later);
     }
+    for (const Sensor* camera : rig_->of_type(kCamera)) {
+      const Rhythm& rhythm = rhythms_[static_cast<std::size_t>(camera->index)];
+      const double early = to_seconds(*imu_end_ - rhythm.last.value_or(*imu_end_)) + camera->time_offset;
+      if (rhythm.last && early > rhythm.longest_pause()) {
+        findings_.note(*camera, fmt::format("its images end {:.1f} s before the IMU does", early));
+      }
+    }
     if (beyond > 1) findings_.note(rig_->imu(), fmt::format("it ends {:.1f} s before the scans do", beyond));
   }
 
@@ -180,6 +205,7 @@ class Intake::Implementation {
   Findings findings_;
   Timekeeper timekeeper_;
   std::vector<Lidar> lidars_;  ///< By Sensor::index.
+  std::vector<Rhythm> rhythms_;
   Bursts bursts_;
   std::vector<ImuSample> opening_;
   std::optional<ImuUnits> units_;

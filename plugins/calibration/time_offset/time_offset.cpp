@@ -12,8 +12,8 @@ namespace plait::time_offset {
 /// The jitter is learnt from about a hundred frames, and the last guess at it counts as this many.
 constexpr double kJitterMemory = 0.99;
 constexpr double kFirstJitter = 3;
-/// A clock is being pulled if the updates' corrections, in σ and averaged over some frames, keep to one side, and amount
-/// to this rate. The rate may then have changed by as much as they show.
+/// A clock is being pulled if the updates' corrections, in σ and averaged over some frames, keep to one side, and
+/// amount to this rate. The rate may then have changed by as much as they show.
 constexpr double kPullPace = 0.2;
 constexpr double kOneSided = 1.8;
 constexpr double kLeastPull = 0.003;
@@ -31,9 +31,7 @@ class TimeOffset final : public GatedCalibration {
         .in("s")
         .between(0, 1);
     declaration.parameter("random_walk", random_walk_, "How fast the offset may drift.").in("s/√s").between(0, 0.1);
-    declaration.parameter("limit", limit_, "The largest correction.")
-        .in("s")
-        .between(1e-4, 1);
+    declaration.parameter("limit", limit_, "The largest correction.").in("s").between(1e-4, 1);
     declaration.parameter("rate_sigma", rate_sigma_, "The share by which the sensor's clock may run fast or slow.")
         .between(0, 0.1);
     declaration
@@ -79,9 +77,11 @@ class TimeOffset final : public GatedCalibration {
         std::clamp((squares_ + kFirstJitter * jitter_variance_) / (explained_ + kFirstJitter), 1e-4 * most, most);
   }
 
-  /// A jump was found against a map or images that may have been placed by the wrong clock, so it is only roughly right.
+  /// A jump was found against a map or images that may have been placed by the wrong clock, so it is only roughly
+  /// right.
   void remember(Memory& memory) override {
-    if (std::abs(memory.estimate().state().block(block())[0] - std::exchange(last_, memory.estimate().state().block(block())[0])) > kClockJump) {
+    const double offset = memory.estimate().state().block(block())[0];
+    if (std::abs(offset - std::exchange(last_, offset)) > kClockJump) {
       memory.add_noise(block(), MatX::Constant(1, 1, std::pow(kClockJump / 2, 2)));
     }
   }
@@ -89,8 +89,6 @@ class TimeOffset final : public GatedCalibration {
   void report(Report& report) const override {
     GatedCalibration::report(report);
     report.add("scatter", std::sqrt(jitter_variance_));
-    report.add("sided", sidedness_);
-    report.add("pull", pull_);
     if (is_pulled()) report.fault("clock pulled");
     if (at_limit_) {
       report.doubt(Status::kDegraded, "the offset is at its limit; give the sensor a nearer time_offset in the rig");

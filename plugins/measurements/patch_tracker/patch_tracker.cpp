@@ -28,6 +28,7 @@ constexpr double kFewestWitnesses = 15;
 constexpr double kRange = 5;
 /// After this many outvoted images it is the landmarks that are wrong: it stops testifying, and renews them.
 constexpr int kMostOutvoted = 3;
+constexpr int kManyImages = 20;
 /// The median of χ² with two degrees of freedom.
 constexpr double kMedianError = 1.39;
 
@@ -91,9 +92,12 @@ class PatchTracker final : public Measurement, public Witness {
   std::optional<Testimony> testimony() const override {
     if (!image_.image() || outvoted_ || usual_fit_ * landmarks() < kFewestWitnesses) return std::nullopt;
     const double usual = usual_fit_ * std::max<double>(in_view_, landmarks() / 2.0);
-    const auto fitting =
-        std::ranges::count_if(errors_, [&](double error) { return error < kOutlier * trust_.variance_factor; });
-    return Testimony{static_cast<double>(errors_.size()) / usual, static_cast<double>(fitting) / usual, false, kRange};
+    return Testimony{static_cast<double>(errors_.size()) / usual, fitting() / usual, false, kRange};
+  }
+
+  std::optional<double> share_that_fits() const override {
+    if (!image_.image() || outvoted_ || in_view_ < kFewestWitnesses) return std::nullopt;
+    return fitting() / in_view_;
   }
 
   Association associate(const Estimate& estimate) override {
@@ -130,6 +134,7 @@ class PatchTracker final : public Measurement, public Witness {
 
   void remember(Memory& memory) override {
     outvoted_images_ = outvoted_ ? outvoted_images_ + 1 : 0;
+    if (image_.image() && landmarks() > 0) ++(trust_.settled ? used_images_ : rejected_images_);
     if (outvoted_images_ > kMostOutvoted) usual_fit_ = 0;
     if (!image_.image() || outvoted_) return;
     const View now = view(memory.estimate());
@@ -159,6 +164,9 @@ class PatchTracker final : public Measurement, public Witness {
     report.add("found", static_cast<double>(errors_.size()));
     report.add("variance_factor", trust_.variance_factor);
     if (contradicts()) report.fault("image outvoted");
+    if (rejected_images_ > used_images_ + kManyImages) {
+      report.note("Most images of `" + sensor_->name + "` were rejected. Check its calibration and its clock.");
+    }
     if (repeated_) report.fault("image repeated");
     report.add("keyframes", static_cast<double>(keyframes_.size()));
   }
@@ -193,6 +201,11 @@ class PatchTracker final : public Measurement, public Witness {
   }
 
   bool contradicts() const { return surprise_ > kContradiction; }
+
+  double fitting() const {
+    return static_cast<double>(
+        std::ranges::count_if(errors_, [&](double error) { return error < kOutlier * trust_.variance_factor; }));
+  }
 
   int landmarks() const {
     std::size_t count = 0;
@@ -234,7 +247,7 @@ class PatchTracker final : public Measurement, public Witness {
   std::optional<vision::AnchorSelector> grid_;
   std::optional<vision::AnchorSelector> fine_grid_;
   double kept_share_ = 1;  ///< Of the landmarks, that the next image shows again.
-  double usual_fit_ = 0;  ///< The share of those in view that fit.
+  double usual_fit_ = 0;   ///< The share of those in view that fit.
   std::vector<Keyframe> keyframes_;
   int filled_to_ = 0;
   int hard_images_ = 0;  ///< In a row, with under half of the landmarks found.
@@ -243,9 +256,11 @@ class PatchTracker final : public Measurement, public Witness {
   std::shared_ptr<const Image> last_image_;
   bool repeated_ = false;
   double offset_ = 0;  ///< The time offset at the last image. If it jumps, the keyframes may be misplaced.
+  int used_images_ = 0;
+  int rejected_images_ = 0;
   bool outvoted_ = false;
   int outvoted_images_ = 0;  ///< In a row.
-  double surprise_ = 0;  ///< By this factor the errors were larger than the prior allows.
+  double surprise_ = 0;      ///< By this factor the errors were larger than the prior allows.
   int in_view_ = 0;
   std::vector<double> errors_;
   Keyframe::Trust trust_;

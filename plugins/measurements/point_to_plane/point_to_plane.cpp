@@ -22,8 +22,6 @@ constexpr double kAnnealing = 0.7;
 constexpr double kPoorShare = 0.4;
 constexpr int kPoorFramesUntilLost = 5;
 constexpr double kForgiveness = 0.25;
-/// A scan that was outvoted has done no harm, and counts for this much of a poor frame.
-constexpr double kOutvotedShare = 0.1;
 /// A pose that has run away finds few planes: less than this share of what the scans before it found. How many that is
 /// depends on the scene.
 constexpr double kFewestMatches = 0.15;
@@ -79,7 +77,6 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
   }
 
   void start_over(const Estimate& prior, bool outvoted) override {
-    outvoted_ = outvoted;
     deskew(prior, *lidar_, range_, scan_);
     if (blocked_ = is_blocked(); blocked_ || repeated_ || outvoted) scan_.points.clear();
     filter_.apply(scan_, current_leaf_size_);
@@ -133,7 +130,6 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
   }
 
   void commit(const Estimate& posterior) override {
-    if (outvoted_) poor_frames_ += kOutvotedShare;
     if (!has_scan()) return;
     const auto matches = static_cast<double>(matches_.size());
     const double inliers = fused_ ? fit_.matches : matches;
@@ -177,7 +173,7 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
     if (blocked_) report.fault("view blocked");
     if (repeated_) report.fault("scan repeated");
     if (all_silent_) report.doubt(Status::kDegraded, "no returns");
-    if (poor_frames_ >= kForgiveness) {
+    if (poor_frames_ > 0) {
       report.doubt(poor_frames_ < kPoorFramesUntilLost ? Status::kDegraded : Status::kLost, "the scan misses the map");
     }
   }
@@ -204,7 +200,8 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
     return fused_ && matches >= std::max(fewest_matches(), kFewestToJudge) && fit_.matches < kPoorShare * matches;
   }
 
-  /// Whether a stuck driver has sent the last scan again. A real LiDAR's noise never repeats; a simulator's may at rest.
+  /// Whether a stuck driver has sent the last scan again. A real LiDAR's noise never repeats; a simulator's may at
+  /// rest.
   bool is_repeated(const Estimate& estimate) {
     const std::vector<ScanPiece>& pieces = estimate.frame().of(*lidar_).scans;
     if (pieces.empty()) return false;
@@ -289,7 +286,6 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
   Summary fit_;
   Support support_;
   bool repeated_ = false;
-  bool outvoted_ = false;
 
   Support usual_support_;
   std::shared_ptr<const Scan> last_scan_;

@@ -1,10 +1,14 @@
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "plait/plugin.hpp"
 #include "plait/starter.hpp"
+#include "senses.hpp"
 
 namespace plait::rehearsal {
 namespace {
@@ -18,28 +22,38 @@ constexpr std::size_t kTrialFrames = 4;
 constexpr double kClearlyBetter = 2;
 /// A calibrated value counts as learnt once its σ is this share of the prior's.
 constexpr double kLearnt = 0.2;
-
-/// Likeliest first: at rest or slow; any speed that a scan can be matched across; 10 and 20 m/s in four directions.
-std::vector<std::optional<Vec3>> guesses() {
-  std::vector<std::optional<Vec3>> velocities{std::nullopt, Vec3::Zero()};
-  for (const double speed : {10, 20}) {
-    for (int side = 0; side < 4; ++side) {
-      velocities.emplace_back(exp_so3({0, 0, side * std::numbers::pi / 2}) * Vec3(speed, 0, 0));
-    }
-  }
-  return velocities;
-}
+/// The speeds that are tried in four directions if slower ones fail, m/s.
+constexpr std::array kSpeeds{10.0, 20.0};
+/// Along a road they are tried this far apart, up to that.
+constexpr double kSpeedStep = 2.5;
+constexpr double kTopSpeed = 35;
+/// A speed counts as seen if the measurements fix a frame's way to 3 cm.
+constexpr double kLeastInformation = 1000;
+constexpr double kAboutAsWell = 0.8;
+/// A start at rest is in doubt until the rig has moved this far, m. It spoils the run after so many seconds, or after
+/// fewer if a camera objects.
+constexpr double kMoved = 1;
+constexpr double kLongestUnproven = 5;
+constexpr double kLongestContradicted = 2;
 
 /// Estimates a segment's first frames more than once, each time from what the last time found in hindsight. So the
 /// first scan is deskewed by the right velocity, and the world is level.
 class Rehearsal final : public Starter {
  public:
+  void declare(Declaration& declaration) override { senses_.declare(declaration); }
+
   void begin(Stage& stage, const Belief& prior) override {
     start_ = last_good_.value_or(prior);
-    MotionModel::Hints hints{best_guess(stage), last_pose_};
-    for (int rehearsal = 0; rehearsal < kMostRehearsals && stage.frames() > 1; ++rehearsal) {
+    MotionModel::Hints hints{best_guess(stage), expected_pose(stage)};
+    std::optional<Navigation> tried;
+    double camera_fit = 0;
+    for (int rehearsal = 0; rehearsal < kMostRehearsals && stage.frames() > 1 && allowance_ > 0; ++rehearsal) {
       const Take take = play(stage, hints, stage.frames());
-      hints.hindsight = take.hindsight;
+      if (take.camera_fit < kAboutAsWell * std::exchange(camera_fit, take.camera_fit) && take.view.may_slide()) {
+        hints.hindsight = tried;  // It is getting worse.
+        break;
+      }
+      tried = std::exchange(hints.hindsight, take.hindsight);
       const Mat3 turn = take.first.pose.R * take.hindsight.pose.R.transpose();
       if ((turn * take.hindsight.velocity - take.first.velocity).norm() < kSettledVelocity &&
           (turn * take.hindsight.gravity - take.first.gravity).norm() < kSettledGravity) {
@@ -47,48 +61,128 @@ class Rehearsal final : public Starter {
       }
     }
     stage.reset(*start_, hints);
+    unproven_ = Unproven{};
   }
 
   void review(const Estimate& posterior, Status status) override {
-    last_pose_ = posterior.navigation().pose;
+    last_ = {posterior.frame().end, posterior.navigation()};
     if (status == Status::kGood) last_good_ = posterior.belief();
+    allowance_ = std::min(allowance_ + 0.5, kMostAllowance);
+    if (!unproven_) return;
+    const double seconds = to_seconds(posterior.frame().end - posterior.frame().begin);
+    unproven_->way += seconds * posterior.navigation().velocity;
+    unproven_->seconds += seconds;
+    // The first scans match too few planes to tell.
+    if (unproven_->seconds < 0.35) return;
+    const Senses::View view = senses_.view();
+    const double limit = view.camera_fit ? kLongestContradicted : kLongestUnproven;
+    unproven_->doubted = true;
+    const bool moved = std::abs(unproven_->way.dot(view.weakest)) > kMoved && !view.is_baffled() && !unproven_->spoilt;
+    if (!view.may_slide() || moved) {
+      unproven_.reset();
+    } else if (unproven_->seconds > limit) {
+      unproven_->spoilt = true;
+    }
   }
 
+  void report(Report& report) const override {
+    if (!unproven_ || !unproven_->doubted) return;
+    report.doubt(Status::kDegraded, "the scene cannot tell rest from steady motion");
+    if (!unproven_->spoilt) return;
+    report.fault(kDeadReckoning);
+    report.note(
+        "The start may be wrong: its scene looks the same at rest as in steady motion. Start where the LiDAR "
+        "sees something ahead or behind.");
+  }
+
+  void restart() override { unproven_.reset(); }
+
  private:
+  /// Frames that may be played in advance. Tracking earns more, so that one loss after another cannot take long.
+  static constexpr double kMostAllowance = 200;
+
   struct Take {
-    Navigation first;      ///< The state at the start, as it was guessed,
-    Navigation hindsight;  ///< and as it was found.
-    double evidence = 0;   ///< The mean logarithm of the determinant of the measurements' information.
-    Status status = Status::kGood;
+    Navigation first;       ///< The state at the start, as it was guessed,
+    Navigation hindsight;   ///< and as it was found.
+    double evidence = 0;    ///< The mean logarithm of the determinant of the measurements' information.
+    double camera_fit = 0;  ///< The mean.
+    Senses::View view{};    ///< These are of its last frame.
+    Mat6 information = Mat6::Zero();
+    bool good = true;
   };
+  /// A start at rest, until the sensors have shown that it was one.
+  struct Unproven {
+    Vec3 way = Vec3::Zero();
+    double seconds = 0;
+    bool doubted = false;
+    bool spoilt = false;
+  };
+
+  /// Where the rig would be if it had gone on as it went. Only a loop can place the new segment better.
+  std::optional<Pose> expected_pose(Stage& stage) const {
+    constexpr double kLongestGuess = 5;
+    if (!last_) return std::nullopt;
+    const auto& [stamp, navigation] = *last_;
+    const double gap = std::min(to_seconds(stage.start() - stamp), kLongestGuess);
+    return Pose{navigation.pose.R, navigation.pose.p + gap * navigation.velocity};
+  }
 
   Take play(Stage& stage, const MotionModel::Hints& hints, std::size_t frames) {
     stage.reset(*start_, hints);
+    allowance_ -= static_cast<double>(frames);
     Take take;
     std::vector<Estimate> posteriors;
     while (posteriors.size() < frames) {
       Stage::Played played = stage.play();
       take.evidence += spectrum_of(played.information).values.array().max(0).log1p().sum() / (kTrialFrames - 1);
-      take.status = played.status;
+      take.view = senses_.view();
+      take.camera_fit += take.view.camera_fit.value_or(0) / static_cast<double>(frames - 1);
+      take.information = played.information;
+      take.good = played.status == Status::kGood;
       posteriors.push_back(std::move(played.posterior));
     }
     take.first = posteriors.front().navigation();
     take.hindsight = stage.motion().hindsight(posteriors);
-    if (take.status == Status::kGood && frames == stage.frames()) learn(posteriors.back());
+    if (take.good && frames == stage.frames()) learn(posteriors.back());
     return take;
   }
 
-  /// Tries the first two guesses on a few frames, and the others if those fail.
+  /// Tries rest, and any speed that a scan can be matched across; then others, if those fail or a camera objects.
   std::optional<Navigation> best_guess(Stage& stage) {
     if (stage.frames() < kTrialFrames) return std::nullopt;
-    std::optional<Take> best;
-    int tried = 0;
-    for (const std::optional<Vec3>& velocity : guesses()) {
-      if (++tried > 2 && best->status == Status::kGood) break;
+    Take best = play(stage, {}, kTrialFrames);
+    const auto attempt = [&](const Vec3& velocity) {
       const Take take = play(stage, {.velocity = velocity}, kTrialFrames);
-      if (!best || (take.status == Status::kGood && take.evidence >= best->evidence + kClearlyBetter)) best = take;
+      if (take.good && take.evidence >= best.evidence + kClearlyBetter) best = take;
+    };
+    attempt(Vec3::Zero());
+    if (best.view.camera_fit && best.view.may_slide() && best.hindsight.velocity.norm() < kSpeedStep / 2) {
+      if (const std::optional<Take> moving = along_the_road(stage, best)) return moving->hindsight;
     }
-    return best->hindsight;
+    for (const double speed : kSpeeds) {
+      for (int side = 0; side < 4 && !best.good && allowance_ > 0; ++side) {
+        attempt(exp_so3({0, 0, side * std::numbers::pi / 2}) * Vec3(speed, 0, 0));
+      }
+    }
+    return best.hindsight;
+  }
+
+  /// The speed that the cameras like best, if they like it about as well as rest, which whatever is far away or drives
+  /// along also fits. Each guess is firm, or the LiDAR would pull it back to rest.
+  std::optional<Take> along_the_road(Stage& stage, const Take& at_rest) {
+    const Vec3& along = at_rest.view.weakest;
+    std::optional<Take> best;
+    double to_beat = std::max(kAboutAsWell * at_rest.camera_fit, Senses::kFewestFitting);
+    for (int k = 1; k * kSpeedStep <= 2 * kTopSpeed && allowance_ > 0; ++k) {
+      Navigation guess = at_rest.hindsight;
+      guess.velocity = (k % 2 == 0 ? -k / 2 : k / 2 + 1) * kSpeedStep * along;
+      const Take take = play(stage, {guess}, kTrialFrames);
+      const bool seen = along.dot(take.information.bottomRightCorner<3, 3>() * along) > kLeastInformation;
+      if (!seen || take.hindsight.velocity.norm() < kSpeedStep / 2 || take.camera_fit <= to_beat) continue;
+      best = take;
+      to_beat = take.camera_fit;
+    }
+    return best;
   }
 
   /// The first scans and images are never revised, so they should enter the map under the calibration that a rehearsal
@@ -104,9 +198,12 @@ class Rehearsal final : public Starter {
     }
   }
 
+  Senses senses_;
   std::optional<Belief> last_good_;  ///< A new segment takes its extra blocks from here.
-  std::optional<Pose> last_pose_;
+  std::optional<std::pair<Stamp, Navigation>> last_;
   std::optional<Belief> start_;
+  std::optional<Unproven> unproven_;
+  double allowance_ = kMostAllowance;
 };
 
 }  // namespace

@@ -26,6 +26,8 @@ class __attribute__((visibility("default"))) Witness {
   virtual const Sensor& sensor() const = 0;
   /// On the last linearize(). None if it has no readings, or does not know yet what is usual.
   virtual std::optional<Testimony> testimony() const { return std::nullopt; }
+  /// The same in absolute terms, from its first comparison on.
+  virtual std::optional<double> share_that_fits() const { return std::nullopt; }
   /// The update starts over from another prior. A sensor that is `outvoted` has no say in it, and keeps its readings
   /// out of its map.
   virtual void start_over(const Estimate& prior, bool outvoted) = 0;
