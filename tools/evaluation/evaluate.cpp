@@ -110,6 +110,25 @@ void add_notes(Evaluation& result, const Matches& matches, const Trajectory& tru
   }
 }
 
+/// One alignment cannot fit pieces that nothing ties together, so each is judged alone as well.
+void note_breaks(Evaluation& result, const Matches& matches, const Trajectory& estimate) {
+  result.breaks = estimate.breaks.size();
+  if (estimate.breaks.empty()) return;
+  std::vector<std::vector<Match>> pieces(estimate.breaks.size() + 1);
+  for (const Match& pair : matches.pairs) {
+    pieces[std::ranges::upper_bound(estimate.breaks, pair.stamp) - estimate.breaks.begin()].push_back(pair);
+  }
+  double worst = 0;
+  for (std::vector<Match>& piece : pieces) {
+    if (piece.size() < 3) continue;
+    superimpose(piece, result.protocol.lever_arm, result.protocol.alignment);
+    worst = std::max(worst, position_errors(piece).rmse);
+  }
+  result.notes.push_back(fmt::format(
+      "The estimate is in {} pieces, which nothing ties together; the first ends {:.1f} s in. Aligned one by one, the worst has an error of {:.4f} m.",
+      pieces.size(), to_seconds(estimate.breaks.front() - estimate.poses.front().stamp), worst));
+}
+
 }  // namespace
 
 Evaluation evaluate(const Trajectory& truth, const Trajectory& estimate, Protocol protocol) {
@@ -151,6 +170,7 @@ Evaluation evaluate(const Trajectory& truth, const Trajectory& estimate, Protoco
   add_relative_errors(result, oriented);
   if (protocol.control_points) result.points = control_point_score(result);
   add_notes(result, matches, truth);
+  note_breaks(result, matches, estimate);
   if (const auto hint = oriented ? orientation_hint(result, truth.name, estimate.name) : std::nullopt) {
     result.notes.push_back(*hint);
   }

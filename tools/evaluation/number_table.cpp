@@ -103,6 +103,7 @@ class TableReader {
     const std::string_view content = trim(line, " \t\"',;|");
     if (content.empty()) return;
     const bool comment = std::ranges::any_of(kComments, [&](auto mark) { return content.starts_with(mark); });
+    if (table_.rows() > 0 && content.starts_with("# break")) table_.breaks.push_back(table_.rows());
     const std::string_view numbers = line.substr(0, line.find(" # "));
     if (!separator_ && !comment) start(numbers);
     if (!separator_) {

@@ -64,6 +64,7 @@ std::string to_json(const Evaluation& evaluation) {
   json["matched"] = evaluation.matched();
   json["pairs"] = evaluation.pairs.size();
   if (evaluation.points) json["score"] = *evaluation.points;
+  json["breaks"] = evaluation.breaks;
   json["notes"] = evaluation.notes;
   return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }

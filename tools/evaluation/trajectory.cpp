@@ -105,9 +105,13 @@ Trajectory read_trajectory(const std::filesystem::path& file) {
   PoseReader reader(table, *columns, result.name);
   result.poses.reserve(table.rows());
   for (std::size_t row = 0; row < table.rows(); ++row) result.poses.push_back(reader.read(row));
+  for (const std::size_t row : table.breaks) {
+    if (row < table.rows()) result.breaks.push_back(result.poses[row].stamp);
+  }
   if (!std::ranges::is_sorted(result.poses, {}, &StampedPose::stamp)) {
     std::ranges::stable_sort(result.poses, {}, &StampedPose::stamp);
   }
+  std::ranges::sort(result.breaks);
   result.has_orientation = std::ranges::any_of(result.poses, [](const auto& p) { return !p.pose.R.isIdentity(1e-12); });
   check_times_differ(result);
   return result;

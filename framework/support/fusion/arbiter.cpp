@@ -45,9 +45,9 @@ void Arbiter::settle(Update& update, std::span<Measurement* const> measurements,
   const Finding first = hearing.first();
   surprise_ = update.surprise();
   agreement_ = first.lowest();
-  effort_ = std::max(effort_ - kEffortPerFrame, 0.0);
   relapses_ *= 0.9;
   if (++frames_ <= kFirstFrames) return;
+  effort_ = std::max(effort_ - kEffortPerFrame, 0.0);
   if (agreement_ >= kDisputed) {
     usual_surprise_ += 0.05 * (surprise_ - usual_surprise_);
     verdict_ = {};
@@ -84,9 +84,11 @@ void Arbiter::settle(Update& update, std::span<Measurement* const> measurements,
 bool Arbiter::is_borne_out(Claim claim) {
   const Claim before = std::exchange(claim_, std::move(claim));
   const double size = claim_.change.norm();
-  if (size < kSlightChange) return true;
+  if (size < kSlightChange && claim_.suspect.kind != Suspect::Kind::kMounting) return true;
   return before.suspect == claim_.suspect && (before.change - claim_.change).norm() < std::min(size / 4, kSlightChange);
 }
+
+void Arbiter::restart() { effort_ = std::exchange(*this, {}).effort_; }
 
 void Arbiter::report(Report& report) const {
   report.add("surprise", surprise_);

@@ -26,8 +26,8 @@ constexpr int kWideSearchPeriod = 4;  ///< Images.
 /// It testifies only if this many landmarks can be expected to fit. They are taken to be that far off, m.
 constexpr double kFewestWitnesses = 15;
 constexpr double kRange = 5;
-/// After this many outvoted images it is the landmarks that are wrong: it stops testifying, and renews them.
-constexpr int kMostOutvoted = 3;
+/// After this many outvoted images it is the landmarks that are wrong. Until then they may yet show the clock's step.
+constexpr int kMostOutvoted = 8;
 constexpr int kManyImages = 20;
 /// The median of χ² with two degrees of freedom.
 constexpr double kMedianError = 1.39;
@@ -90,7 +90,9 @@ class PatchTracker final : public Measurement, public Witness {
 
   /// It never contradicts, since it leaves out such an image by itself.
   std::optional<Testimony> testimony() const override {
-    if (!image_.image() || outvoted_ || usual_fit_ * landmarks() < kFewestWitnesses) return std::nullopt;
+    if (!image_.image() || outvoted_) return std::nullopt;
+    // With nothing to compare itself to, it still answers for a form that it gave.
+    if (usual_fit_ * landmarks() < kFewestWitnesses) return trust_.settled ? std::optional(Testimony{}) : std::nullopt;
     const double usual = usual_fit_ * std::max<double>(in_view_, landmarks() / 2.0);
     return Testimony{static_cast<double>(errors_.size()) / usual, fitting() / usual, false, kRange};
   }
@@ -135,11 +137,11 @@ class PatchTracker final : public Measurement, public Witness {
   void remember(Memory& memory) override {
     outvoted_images_ = outvoted_ ? outvoted_images_ + 1 : 0;
     if (image_.image() && landmarks() > 0) ++(trust_.settled ? used_images_ : rejected_images_);
-    if (outvoted_images_ > kMostOutvoted) usual_fit_ = 0;
-    if (!image_.image() || outvoted_) return;
+    if (!image_.image() || (outvoted_ && outvoted_images_ <= kMostOutvoted)) return;
     const View now = view(memory.estimate());
     const double offset = memory.estimate().time_offset(*sensor_);
-    if (std::abs(offset - std::exchange(offset_, offset)) > kClockJump) {
+    if (std::abs(offset - std::exchange(offset_, offset)) > kClockJump || outvoted_) {
+      outvoted_images_ = 0;
       while (!keyframes_.empty()) drop_smallest(memory);
       trust_ = {};
       surprise_ = 0;

@@ -62,6 +62,7 @@ class Rehearsal final : public Starter {
     }
     stage.reset(*start_, hints);
     unproven_ = Unproven{};
+    allowance_ = std::min(allowance_, kMostAllowance / 5);
   }
 
   void review(const Estimate& posterior, Status status) override {

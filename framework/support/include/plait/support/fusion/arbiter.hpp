@@ -24,6 +24,8 @@ class Arbiter {
   /// `solve` takes `update` from its prior to the posterior, with `measurements`.
   void settle(Update& update, std::span<Measurement* const> measurements, const std::function<void()>& solve);
   void report(Report& report) const;
+  /// Forgets all but the effort that it has spent.
+  void restart();
 
  private:
   struct Claim {

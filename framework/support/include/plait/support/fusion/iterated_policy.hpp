@@ -85,7 +85,7 @@ class __attribute__((visibility("default"))) IteratedPolicy : public FusionPolic
   void restart() override {
     blind_seconds_ = sighted_variance_ = 0;
     corrected_.setZero();
-    arbiter_ = {};
+    arbiter_.restart();
   }
 
   void fuse(Update& update) final;
