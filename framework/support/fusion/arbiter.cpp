@@ -19,16 +19,18 @@ constexpr double kSlightChange = 0.02;
 /// only the last frame's suspects are heard, which bounds the time that bad data can take.
 constexpr double kMostEffort = 250;
 constexpr double kEffortPerFrame = 0.5;
+/// The motion model has a relapse if it is at fault twice within this many frames.
+constexpr int kRelapseFrames = 7;
 /// Tracking is lost once every LiDAR has been outvoted for this long, s: with a camera that agrees, and with none.
 constexpr double kLongestByCamera = 5;
 constexpr double kLongestUnaided = 1.2;
 
 /// The best of the suspects' findings, if it is clearly better than the first.
 Finding best_of(Hearing& hearing, const Finding& first, const std::vector<Suspect>& suspects, bool lasting,
-                double relapses) {
+                bool relapse) {
   Finding best = first;
   for (const Suspect& suspect : suspects) {
-    Finding finding = hearing.examine(suspect, first, relapses);
+    Finding finding = hearing.examine(suspect, first, relapse);
     if (finding.disputing() >= first.disputing() || finding.sum() < best.sum() + kClearlyBetter) continue;
     best = std::move(finding);
     // A LiDAR that goes on being outvoted may be the only one to see that the motion model is wrong.
@@ -38,40 +40,35 @@ Finding best_of(Hearing& hearing, const Finding& first, const std::vector<Suspec
   return best;
 }
 
+/// Whether a finding changes a calibration by so much that the next frame must show the same.
+bool is_claim(const Finding& finding) {
+  return finding.suspect.kind == Suspect::Kind::kMounting ||
+         finding.change.norm() > std::max(kSlightChange, finding.leeway);
+}
+
+bool is_same(const VecX& a, const VecX& b) { return (a - b).norm() < std::min(a.norm() / 4, kSlightChange); }
+
 }  // namespace
 
 void Arbiter::settle(Update& update, std::span<Measurement* const> measurements, const std::function<void()>& solve) {
   Hearing hearing(update, measurements, solve, usual_surprise_);
   const Finding first = hearing.first();
-  surprise_ = update.surprise();
+  surprise_ = first.surprise;
   agreement_ = first.lowest();
-  relapses_ *= 0.9;
   if (++frames_ <= kFirstFrames) return;
-  effort_ = std::max(effort_ - kEffortPerFrame, 0.0);
-  if (agreement_ >= kDisputed) {
-    usual_surprise_ += 0.05 * (surprise_ - usual_surprise_);
-    verdict_ = {};
-    claim_ = {};
-    unsettled_ = false;
-    disputes_ = 0;
-    if (first.content(kLidar) > 0) mapless_ = 0;
-    return;
-  }
 
-  std::vector<Suspect> suspects = hearing.suspects(first, disputes_);
-  if (effort_ >= kMostEffort) {
-    std::erase_if(suspects, [&](const Suspect& one) { return one != verdict_ && one != claim_.suspect; });
-  }
-  Finding best = best_of(hearing, first, suspects, disputes_++ > 0, relapses_);
-  const Sensor* outvoted = is_borne_out({best.suspect, best.change}) ? nullptr : best.suspect.sensor;
-  for (const Finding::Voice& voice : best.voices) outvoted = voice.contradicts ? voice.sensor : outvoted;
-  if (outvoted != nullptr) best = hearing.examine({Suspect::Kind::kReadings, outvoted}, first, 0);
+  const bool disputed = agreement_ < kDisputed;
+  const Claim claim = std::exchange(claim_, {});
+  const std::optional<Finding> confirmed = confirm(hearing, first, claim);
+  const Finding best = confirmed ? *confirmed : disputed ? hear(hearing, first, claim) : first;
   hearing.conclude(best);
 
-  verdict_ = best.suspect;
-  effort_ = std::min(effort_ + hearing.effort(), 2 * kMostEffort);
-  if (verdict_.kind == Suspect::Kind::kMotion) ++relapses_;
-  unsettled_ = best.motion < kDisputed || (best.content() == 0 && !first.voices.empty());
+  verdict_ = best.suspect.kind == Suspect::Kind::kClock && !confirmed && !is_claim(best) ? Suspect{} : best.suspect;
+  unsettled_ = disputed && (best.motion < kDisputed || (best.content() == 0 && !first.voices.empty()));
+  disputes_ = disputed ? disputes_ + 1 : 0;
+  if (!disputed) usual_surprise_ += 0.05 * (surprise_ - usual_surprise_);
+  effort_ = std::clamp(effort_ + (disputed ? hearing.effort() : 0) - kEffortPerFrame, 0.0, 2 * kMostEffort);
+  if (verdict_.kind == Suspect::Kind::kMotion) last_jolt_ = frames_;
   if (best.content(kLidar) > 0) {
     mapless_ = 0;
   } else if (verdict_.kind == Suspect::Kind::kReadings && verdict_.sensor->type == kLidar) {
@@ -80,12 +77,31 @@ void Arbiter::settle(Update& update, std::span<Measurement* const> measurements,
   }
 }
 
-/// Stale readings, or a thing that fills the view, would pass for a new calibration in each frame, but never the same.
-bool Arbiter::is_borne_out(Claim claim) {
-  const Claim before = std::exchange(claim_, std::move(claim));
-  const double size = claim_.change.norm();
-  if (size < kSlightChange && claim_.suspect.kind != Suspect::Kind::kMounting) return true;
-  return before.suspect == claim_.suspect && (before.change - claim_.change).norm() < std::min(size / 4, kSlightChange);
+/// A clock's step is tried again even if nobody objects: a moment with little motion hides it.
+std::optional<Finding> Arbiter::confirm(Hearing& hearing, const Finding& first, const Claim& claim) {
+  if (claim.suspect.kind != Suspect::Kind::kClock) return std::nullopt;
+  Finding finding = hearing.confirm(claim.suspect, claim.change[0]);
+  const bool better = finding.surprise < first.surprise || finding.disputing() < first.disputing();
+  if (!better || finding.disputing() > 0 || !is_same(finding.change, claim.change)) return std::nullopt;
+  return finding;
+}
+
+/// Stale readings, or a thing that fills the view, would pass for a new calibration in each frame, but never for the
+/// same. So the sensor is outvoted until the next frame bears its claim out.
+Finding Arbiter::hear(Hearing& hearing, const Finding& first, const Claim& before) {
+  std::vector<Suspect> suspects = hearing.suspects(first, disputes_);
+  if (effort_ >= kMostEffort) {
+    std::erase_if(suspects, [&](const Suspect& one) { return one != verdict_ && one != before.suspect; });
+  }
+  const bool relapse = last_jolt_ && frames_ - *last_jolt_ <= kRelapseFrames;
+  Finding best = best_of(hearing, first, suspects, disputes_ > 0, relapse);
+  const Sensor* outvoted = nullptr;
+  if (is_claim(best) && !(best.suspect == before.suspect && is_same(best.change, before.change))) {
+    claim_ = {best.suspect, best.change};
+    outvoted = best.suspect.sensor;
+  }
+  for (const Finding::Voice& voice : best.voices) outvoted = voice.contradicts ? voice.sensor : outvoted;
+  return outvoted != nullptr ? hearing.examine({Suspect::Kind::kReadings, outvoted}, first, false) : best;
 }
 
 void Arbiter::restart() { effort_ = std::exchange(*this, {}).effort_; }
@@ -100,7 +116,7 @@ void Arbiter::report(Report& report) const {
     case Suspect::Kind::kNothing:
       break;
     case Suspect::Kind::kClock:
-      if (claim_.change.norm() >= kSlightChange) report.fault("the clock of " + who + " stepped");
+      report.fault("the clock of " + who + " stepped");
       break;
     case Suspect::Kind::kMounting:
       report.fault(who + " moved on its mounting");

@@ -83,10 +83,10 @@ std::vector<Suspect> Hearing::suspects(const Finding& first, int frames) const {
   return suspects;
 }
 
-Finding Hearing::examine(const Suspect& suspect, const Finding& first, double relapses) {
+Finding Hearing::examine(const Suspect& suspect, const Finding& first, bool relapse) {
   switch (suspect.kind) {
     case Suspect::Kind::kMotion:
-      return again({suspect, after_jolt(prior_, relapses)});
+      return again({suspect, after_jolt(prior_, relapse)});
     case Suspect::Kind::kMounting:
       return again({suspect, after_knock(prior_.belief(), *suspect.sensor)});
     case Suspect::Kind::kClock: {
@@ -98,8 +98,12 @@ Finding Hearing::examine(const Suspect& suspect, const Finding& first, double re
   }
 }
 
+Finding Hearing::confirm(const Suspect& clock, double step) {
+  return again({clock, after_clock_step(prior_.belief(), *clock.sensor, step, kClockJump / 2)});
+}
+
 void Hearing::conclude(const Finding& finding) {
-  if (finding.suspect != last_) again(finding);
+  if (finding.number != findings_) again(finding);
 }
 
 Finding Hearing::again(Finding finding) {
@@ -117,10 +121,14 @@ void Hearing::start_over(const Belief& prior, const Suspect& suspect) {
 
 Finding Hearing::listen(Finding finding) {
   last_ = finding.suspect;
-  finding.motion = plain_surprise_ / std::max(update_->surprise(), plain_surprise_);
+  finding.number = ++findings_;
+  finding.surprise = update_->surprise();
+  // A model that measures nothing has no say.
+  if (prior_.trajectory().is_measured()) finding.motion = plain_surprise_ / std::max(finding.surprise, plain_surprise_);
   if (const std::optional<BlockId> id = block_of(finding.suspect)) {
     const VecX change = update_->estimate().state().block(*id) - prior_.state().block(*id);
     finding.change = change.head(std::min<Eigen::Index>(change.size(), 3));
+    finding.leeway = 3 * std::sqrt(prior_.covariance(prior_.variable(*id))(0, 0));
   }
   finding.voices.clear();
   for (const auto& [measurement, witness] : witnesses_) {

@@ -22,9 +22,12 @@ struct Finding {
 
   Suspect suspect;
   Belief prior;
-  double motion = 1;  ///< The motion model's agreement.
+  int number = 0;  ///< In its hearing.
+  double surprise = 0;
+  double motion = 1;  ///< The motion model's agreement, by that.
   std::vector<Voice> voices{};
-  VecX change{};  ///< Of the suspect's time offset, or of its mounting's rotation.
+  VecX change{};      ///< Of the suspect's time offset, or of its mounting's rotation,
+  double leeway = 0;  ///< and how much of that the prior allowed for.
 
   double lowest() const;
   double sum() const;
@@ -43,8 +46,10 @@ class Hearing {
   Finding first();
   /// Who may be at fault in a dispute that has gone on for some frames, the most particular explanation first.
   std::vector<Suspect> suspects(const Finding& first, int frames) const;
-  /// Solves again as if the suspect were at fault. `relapses` is how often the motion model was so lately.
-  Finding examine(const Suspect& suspect, const Finding& first, double relapses);
+  /// Solves again as if the suspect were at fault. `relapse` if the motion model was so lately.
+  Finding examine(const Suspect& suspect, const Finding& first, bool relapse);
+  /// Solves again with a step of a clock that an earlier frame found.
+  Finding confirm(const Suspect& clock, double step);
   /// Leaves the update with this finding's posterior.
   void conclude(const Finding& finding);
   /// In steps of the update.
@@ -64,6 +69,7 @@ class Hearing {
   double plain_surprise_;
   std::vector<std::pair<Measurement*, Witness*>> witnesses_;
   Suspect last_;  ///< Whose posterior the update holds.
+  int findings_ = 0;
   int tried_clocks_ = 0;
 };
 

@@ -11,7 +11,6 @@ constexpr double kJoltShift = 0.05;
 constexpr double kJoltSpeed = 0.3;
 constexpr double kGyroJump = 0.1;
 constexpr double kAccelJump = 1;
-constexpr double kImuClockStep = 0.05;
 
 }  // namespace
 
@@ -34,12 +33,12 @@ Belief after_knock(Belief prior, const Sensor& sensor) {
   return prior;
 }
 
-Belief after_jolt(const Estimate& prior, double lately) {
+Belief after_jolt(const Estimate& prior, bool again) {
   const double t = to_seconds(prior.frame().end - prior.frame().begin);
   const Mat3& R = prior.navigation().pose.R;
   const Mat3 I = Mat3::Identity();
   const Mat3 O = Mat3::Zero();
-  const double lasting = lately >= 0.5 && prior.trajectory().is_measured() ? 1 : 0;
+  const double lasting = again && prior.trajectory().is_measured() ? 1 : 0;
   // What each cause, at the frame's beginning, does to the rotation, position, velocity and biases at its end.
   MatX effects(15, 15);
   effects.middleCols<3>(0) << kJoltTurn * I, O, O, O, O;
@@ -53,19 +52,6 @@ Belief after_jolt(const Estimate& prior, double lately) {
   Belief belief = prior.belief();
   const Variable navigation = Variable::of_entries(0, 15);
   belief.propagate(navigation, navigation, product_transposed(effects, effects));
-  if (lately < 1.5) return belief;
-
-  // When the IMU's clock steps, all offsets change alike, and the state at the frame's end is that of another moment.
-  const Moment now = prior.moment(prior.frame().end);
-  VecX slip = VecX::Zero(belief.mean().size());
-  slip.head<6>() << R * now.angular_rate, now.velocity;
-  for (const Sensor& sensor : prior.rig().sensors) {
-    if (!estimates(belief, sensor, kTimeOffset)) continue;
-    slip[belief.mean().offset(belief.mean().layout().calibration(sensor.index, kTimeOffset).value())] = 1;
-  }
-  slip *= kImuClockStep;
-  const Variable all = Variable::of_entries(0, slip.size());
-  belief.propagate(all, all, product_transposed(slip, slip));
   return belief;
 }
 

@@ -12,8 +12,7 @@ bool estimates(const Belief& prior, const Sensor& sensor, std::string_view aspec
 Belief after_clock_step(Belief prior, const Sensor& sensor, double step, double sigma);
 /// The sensor has been knocked.
 Belief after_knock(Belief prior, const Sensor& sensor);
-/// The IMU has missed a jolt, or made one up. If that has happened `lately` already, its biases have jumped; if often,
-/// its clock may have.
-Belief after_jolt(const Estimate& prior, double lately);
+/// The IMU has missed a jolt, or made one up. If that happens `again`, its biases may have jumped too.
+Belief after_jolt(const Estimate& prior, bool again);
 
 }  // namespace plait::fusion

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "plait/fusion.hpp"
 
 namespace plait::fusion {
+
+class Hearing;
+struct Finding;
 
 /// What may have gone wrong in a frame.
 struct Suspect {
@@ -33,21 +37,22 @@ class Arbiter {
     VecX change;
   };
 
-  bool is_borne_out(Claim claim);
+  static std::optional<Finding> confirm(Hearing& hearing, const Finding& first, const Claim& claim);
+  Finding hear(Hearing& hearing, const Finding& first, const Claim& before);
 
   // This frame's.
   double surprise_ = 0;
   double agreement_ = 1;  ///< The lowest that any party had with the first update.
   Suspect verdict_;
-  Claim claim_;  ///< The best explanation, which the next frame may have to bear out.
+  Claim claim_;  ///< A new calibration, which the next frame has to bear out.
   bool unsettled_ = false;
 
   int frames_ = 0;
   int disputes_ = 0;  ///< Frames in a row.
   double usual_surprise_ = 0;
-  double effort_ = 0;    ///< Steps that hearings took lately.
-  double relapses_ = 0;  ///< How often the motion model was at fault lately.
-  double mapless_ = 0;   ///< For how long every LiDAR has been outvoted, as a share of what can be borne.
+  double effort_ = 0;             ///< Steps that hearings took lately.
+  std::optional<int> last_jolt_;  ///< The last frame in which the motion model was at fault.
+  double mapless_ = 0;            ///< For how long every LiDAR has been outvoted, as a share of what can be borne.
 };
 
 }  // namespace plait::fusion
