@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "plait/error.hpp"
+#include "plait/output.hpp"
 #include "tools/evaluation/evaluate.hpp"
 
 namespace plait::evaluation {
@@ -230,6 +231,19 @@ TEST(Evaluate, ReproducesEvoOnPublicData) {
   at_the_prism.lever_arm.setZero();
   EXPECT_NEAR(error("eee_01_leica.csv", "eee_01_prism.txt", at_the_prism), 0.031, 5e-4);
   EXPECT_EQ(read_trajectory(folder / "hilti22_exp07_control_points.txt").poses.size(), 6);
+}
+
+TEST(Breaks, AreCountedAndEachPieceIsScoredAlone) {
+  std::string text;
+  for (const auto& [stamp, pose] : helix(0.1).poses) {
+    const bool later = stamp >= from_seconds(12);
+    if (stamp == from_seconds(12)) text += "# break: tracking was lost\n";
+    text += tum_line({stamp, Pose{Mat3::Identity(), Vec3(later ? 3 : 0, 0, 0)} * pose});
+  }
+  const Evaluation result = evaluate(helix(0.1), from_text(text));
+  EXPECT_EQ(result.breaks, 1);
+  EXPECT_GT(result.position.rmse, 0.5);
+  EXPECT_THAT(result.notes, Contains(testing::AllOf(HasSubstr("2 pieces"), HasSubstr("12.0 s"), HasSubstr("0.0000 m"))));
 }
 
 }  // namespace
