@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <utility>
 
 #include "tools/run/disk.hpp"
 
@@ -13,9 +14,16 @@ namespace {
 
 constexpr std::size_t kLossesTold = 5;
 
-std::string csv_header(const std::vector<std::string>& names) {
+/// Whether a run is within a map shows only in the backends' first result, which has come after this many frames.
+constexpr std::size_t kRowsHeld = 64;
+
+std::string csv_header(const FrameResult& frame, bool within_map) {
   std::string header = "time,status,segment,iterations,ms,correction";
-  for (std::string name : names) {
+  if (within_map) header += ",placed";
+  for (const char* part : {"x", "y", "z", "qx", "qy", "qz", "qw"}) {
+    if (within_map) header += fmt::format(",T_map_odom_{}", part);
+  }
+  for (std::string name : frame.names ? *frame.names : std::vector<std::string>()) {
     std::ranges::replace_if(
         name, [](char letter) { return letter == ',' || letter == '"' || letter == '\n'; }, '_');
     header += ',' + name;
@@ -23,11 +31,18 @@ std::string csv_header(const std::vector<std::string>& names) {
   return header + '\n';
 }
 
-std::string csv_row(const FrameResult& frame) {
+std::string placing_cells(const Pose& T_map_odom, bool placed) {
+  if (!placed) return ",0,,,,,,,";
+  const Eigen::Vector4d turn = Eigen::Quaterniond(T_map_odom.R).normalized().coeffs();
+  return fmt::format(",1,{:.6f},{:.9f}", fmt::join(T_map_odom.p, ","), fmt::join(turn, ","));
+}
+
+std::string csv_row(const FrameResult& frame, std::string_view placing) {
   const Vec3& position = frame.navigation.pose.p;
   std::string row =
       fmt::format("{},{},{},{},{:.4f},{:.4f}", format_stamp(frame.stamp), to_string(frame.status), frame.segment,
                   frame.iterations, frame.milliseconds, (frame.T_map_odom * position - position).norm());
+  row += placing;
   for (std::size_t column = 0; frame.names && column < frame.names->size(); ++column) {
     row += ',';
     if (column >= frame.values.size() || std::isnan(frame.values[column])) continue;
@@ -53,14 +68,29 @@ void FrameLog::add(const FrameResult& frame) {
   }
   losing_ = lost;
 
-  if (poses_.size() == 1) table_.write(csv_header(frame.names ? *frame.names : std::vector<std::string>()));
-  table_.write(csv_row(frame));
+  held_.push_back(frame);
+  if (within_map_ || frame.placed || held_.size() == kRowsHeld) write_rows();
   odometry_.write(tum_line(poses_.back()));
+}
+
+void FrameLog::write_rows() {
+  if (held_.empty()) return;
+  if (!within_map_) {
+    within_map_ = held_.back().placed.has_value();
+    table_.write(csv_header(held_.front(), *within_map_));
+  }
+  for (const FrameResult& frame : std::exchange(held_, {})) {
+    // For a frame or more, a new segment still gets the backends' word on the one before.
+    if (!frame.placed.value_or(false)) placing_segment_ = frame.segment;
+    const bool placed = frame.placed.value_or(false) && frame.segment == placing_segment_ && frame.status != Status::kLost;
+    table_.write(csv_row(frame, *within_map_ ? placing_cells(frame.T_map_odom, placed) : ""));
+  }
 }
 
 void FrameLog::close(const Correction& correction) {
   for (auto& [stamp, pose] : poses_) pose = correction.apply(stamp, pose);
   replace_file(folder_ / "trajectory.tum", [this](const std::filesystem::path& part) { write_tum(part, poses_); });
+  write_rows();
   table_.close();
   odometry_.close();
 }

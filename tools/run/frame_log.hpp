@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,9 +25,14 @@ class FrameLog {
   void summarise(Summary& summary) const;
 
  private:
+  void write_rows();
+
   std::filesystem::path folder_;
   OutputFile table_;
   OutputFile odometry_;
+  std::vector<FrameResult> held_;   ///< Rows that wait for the header.
+  std::optional<bool> within_map_;  ///< Known once the header is written.
+  int placing_segment_ = 0;
   std::vector<StampedPose> poses_;
   std::vector<double> milliseconds_;
   std::size_t degraded_ = 0;

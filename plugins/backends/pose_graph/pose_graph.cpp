@@ -4,6 +4,7 @@
 #include "plait/backend.hpp"
 #include "plait/plugin.hpp"
 #include "plait/support/chain/inbox.hpp"
+#include "plait/support/chain/sole_corrector.hpp"
 #include "recalibration.hpp"
 #include "trajectory_graph.hpp"
 
@@ -27,6 +28,7 @@ class PoseGraph final : public Backend {
   }
 
   void start(Setup& setup) override {
+    sole_.claim(setup, identity().node);
     if (!level_ || !setup.rig().has_imu()) return;
     ImuNoise noise = setup.rig().imu().noise;
     noise.accelerometer_noise_density *= imu_noise_scale_;
@@ -107,6 +109,7 @@ class PoseGraph final : public Backend {
   bool level_ = true;
   double imu_noise_scale_ = 2;
   double min_correction_ = 0.03;
+  keyframe_chain::SoleCorrector sole_;
   keyframe_chain::KeyframeChain chain_;
   Stamp open_since_ = 0;  ///< A smoother corrects the frames from here on by itself.
   Hindsight hindsight_;

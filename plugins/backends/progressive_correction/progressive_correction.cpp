@@ -5,6 +5,7 @@
 #include "plait/plugin.hpp"
 #include "plait/support/chain/inbox.hpp"
 #include "plait/support/chain/keyframe_chain.hpp"
+#include "plait/support/chain/sole_corrector.hpp"
 
 namespace plait::progressive_correction {
 
@@ -25,6 +26,8 @@ class ProgressiveCorrection final : public Backend {
         .in("rad")
         .between(0, 4);
   }
+
+  void start(Setup& setup) override { sole_.claim(setup, identity().node); }
 
   Job collect(const Estimate& posterior) override {
     const StampedPose now{posterior.frame().end, posterior.navigation().pose};
@@ -96,6 +99,7 @@ class ProgressiveCorrection final : public Backend {
   int steps_ = 10;
   double small_step_ = 0.05;
   double small_turn_ = 0.01;
+  keyframe_chain::SoleCorrector sole_;
   keyframe_chain::KeyframeChain chain_;
 
   // The worker's.

@@ -37,10 +37,10 @@ class KeyframeChain {
   std::optional<Keyframe> add(const Estimate& posterior);
   /// Makes the latest frame a keyframe, unless it is one. The next frame starts a new segment.
   std::optional<Keyframe> end_segment();
-
- private:
+  /// Makes the latest frame a keyframe, which it must not be yet.
   Keyframe close_leg();
 
+ private:
   KeyframeRule rule_{.distance = 4};
   double position_drift_ = 3e-3;
   double heading_drift_ = 1e-4;

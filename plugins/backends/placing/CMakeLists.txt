@@ -1,0 +1,2 @@
+plait_add_shared_code(plait_placing LIBRARIES plait_atlas_format)
+plait_optimise(plait_placing)

@@ -1,0 +1,1 @@
+plait_add_plugin(within LIBRARIES plait_placing)
