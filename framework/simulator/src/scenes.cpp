@@ -249,6 +249,38 @@ Scene lift(const Scenario& scenario, Random& random) {
   return scene;
 }
 
+/// Up one aisle and down the next, between racks that are all alike. Only by the end walls does anything else stand.
+Scene warehouse(const Scenario& scenario, Random& random) {
+  constexpr double kPitch = 4;  // From aisle to aisle,
+  constexpr double kBay = 3;    // and from shelf to shelf.
+  constexpr int kBays = 8;
+  constexpr double kLength = kBays * kBay;
+  constexpr double kEnd = 5;
+  const int aisles = std::max(static_cast<int>(scenario.length / (kLength + 2 * kPitch)) + 2, 5);
+  std::vector<Vec3> corners{{kLength / 2, kPitch, kEyeHeight}};
+  for (int aisle = 1; aisle < aisles; ++aisle) {
+    const double x = aisle % 2 == 1 ? kLength + kPitch / 2 : -kPitch / 2;
+    corners.emplace_back(x, aisle * kPitch, kEyeHeight);
+    if (aisle + 1 < aisles) corners.emplace_back(x, (aisle + 1) * kPitch, kEyeHeight);
+  }
+  const double width = aisles * kPitch;
+  Scene scene{indoors({-kEnd, -kPitch / 2, 0}, {kLength + kEnd, width - kPitch / 2, 5}), {corners, 0.8}};
+  std::vector<Solid>& solids = scene.world.solids;
+  for (int rack = 0; rack <= aisles; ++rack) {
+    const double y = (rack - 0.5) * kPitch;
+    solids.push_back(Solid::between({0, y - 0.1, 0}, {kLength, y + 0.1, 4.5}));
+    for (int bay = 0; bay < kBays; ++bay) {
+      solids.push_back(Solid::between({bay * kBay + 0.5, y - 0.8, 0}, {(bay + 1) * kBay - 0.5, y + 0.8, 4}));
+    }
+  }
+  for (int crate = 0; crate < 4 * aisles; ++crate) {
+    const Vec3 half(random.uniform(0.3, 1), random.uniform(0.3, 1), random.uniform(0.8, 2.2));
+    const double x = crate % 2 == 0 ? half.x() - kEnd : kLength + kEnd - half.x();
+    solids.push_back({{x, random.uniform(0, width) - kPitch / 2, half.z()}, half, random.uniform(-0.3, 0.3)});
+  }
+  return scene;
+}
+
 /// A scene, and the journey that suits it.
 struct SceneKind {
   std::string_view name;
@@ -260,7 +292,7 @@ struct SceneKind {
   bool start_in_motion;
 };
 
-constexpr std::array<SceneKind, 9> kScenes{{
+constexpr std::array<SceneKind, 10> kScenes{{
     {"room", room, 17, 1, 1, 80, false},
     {"corridor", corridor, 34, 2, 1, 8, false},
     {"stairwell", stairwell, 13.6, 0.8, 0.7, 80, false},
@@ -270,6 +302,7 @@ constexpr std::array<SceneKind, 9> kScenes{{
     {"town", town, 240, 6, 0, 80, false},
     {"wood", wood, 36, 3, 2, 80, false},
     {"lift", lift, 12, 1.2, 1, 80, false},
+    {"warehouse", warehouse, 90, 2, 0.5, 12, false},
 }};
 
 const SceneKind& kind_of(const std::string& scene) {

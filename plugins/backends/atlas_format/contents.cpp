@@ -89,6 +89,8 @@ PackedCloud PackedCloud::from_bytes(std::string_view bytes) {
   return cloud;
 }
 
+std::size_t PackedCloud::size() const { return Cursor(bytes_).count(); }
+
 Cloud PackedCloud::unpack() const {
   Cursor cursor(bytes_);
   Cloud points(cursor.count());

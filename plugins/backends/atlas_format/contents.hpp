@@ -49,6 +49,7 @@ class PackedCloud {
   /// Throws Damage.
   static PackedCloud from_bytes(std::string_view bytes);
 
+  std::size_t size() const;
   Cloud unpack() const;
   const std::string& bytes() const { return bytes_; }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "plait/support/cells/cell_table.hpp"
+#include "plugins/backends/placing/sampling.hpp"
 
 namespace plait::place_recognition {
 namespace {
@@ -26,24 +26,17 @@ float voxel_size_for(std::span<const Cloud> scans) {
 }  // namespace
 
 CompactCloud::CompactCloud(std::span<const Cloud> scans, std::size_t max_points) : voxel_size_(voxel_size_for(scans)) {
-  const float per_metre = 1 / voxel_size_;
-  CellIndex index(2 * max_points);
-  std::vector<Eigen::Vector4f> sums;
+  const float per_metre = kUnitsPerVoxel / voxel_size_;
+  Cloud returns;
   for (const Cloud& scan : scans) {
-    const std::size_t used = std::min(scan.size(), kReturnsPerPoint * max_points / scans.size());
-    for (std::size_t i = 0; i < used; ++i) {
-      const Eigen::Vector3f scaled = scan[i * scan.size() / used] * per_metre;
-      if (scaled.cwiseAbs().maxCoeff() * kUnitsPerVoxel > 32000) continue;
-      const std::size_t voxel = index.insert(cell_of(scaled));
-      if (voxel == sums.size()) sums.emplace_back(0, 0, 0, 0);
-      sums[voxel].head<3>() += scaled;
-      sums[voxel].w() += 1;
+    for (const Eigen::Vector3f& point : placing::evenly(scan, kReturnsPerPoint * max_points / scans.size())) {
+      if (point.cwiseAbs().maxCoeff() * per_metre <= 32000) returns.push_back(point);
     }
   }
-  points_.resize(std::min(sums.size(), max_points));
+  const Cloud means = placing::evenly(placing::voxel_means(returns, voxel_size_), max_points);
+  points_.resize(means.size());
   for (std::size_t i = 0; i < points_.size(); ++i) {
-    const Eigen::Vector4f& sum = sums[i * sums.size() / points_.size()];
-    const Eigen::Vector3i units = cell_of(sum.head<3>() * (kUnitsPerVoxel / sum.w()) + Eigen::Vector3f::Constant(0.5F));
+    const Eigen::Vector3i units = cell_of(means[i] * per_metre + Eigen::Vector3f::Constant(0.5F));
     for (int axis = 0; axis < 3; ++axis) points_[i][axis] = static_cast<std::int16_t>(units[axis]);
   }
 }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 #include <set>
+#include <span>
 
 #include "plait/support/cells/cell_table.hpp"
 #include "plugins/backends/placing/sampling.hpp"
@@ -22,7 +24,8 @@ constexpr int kMargin = 2 * kTileMetres;  ///< against the map up to this far ar
 constexpr int kSide = kBlock + 2 * kMargin;
 constexpr int kFullVote = 3;
 constexpr std::size_t kBatch = 255 / kFullVote;  ///< So many votes fit in a byte.
-constexpr std::size_t kMostFeatures = 3 * kBatch;
+constexpr std::size_t kBatches = 3;
+constexpr std::size_t kMostFeatures = kBatches * kBatch;
 constexpr std::size_t kLeastFeatures = 8;
 constexpr double kContender = 0.55;  ///< The share of the most votes that a candidate needs.
 
@@ -49,7 +52,12 @@ struct Features {
       surfels = std::move(band);
       bottom = low;
     }
-    surfels = evenly(surfels, kMostFeatures);
+    // In an order that makes each batch a fair sample.
+    std::vector<Surfel> picked = evenly(surfels, kMostFeatures);
+    surfels.clear();
+    for (std::size_t first = 0; first < kBatches; ++first) {
+      for (std::size_t i = first; i < picked.size(); i += kBatches) surfels.push_back(picked[i]);
+    }
   }
 
   std::vector<Surfel> surfels;
@@ -100,7 +108,7 @@ class FloorPlan::Search {
         offsets_[i].push_back((facing * kSide + cell.y()) * kSide + cell.x());
       }
     }
-    least_ = static_cast<int>(features.surfels.size()) * kFullVote / 5;
+    least_ = static_cast<int>(features.surfels.size()) * kFullVote / 4;
   }
 
   /// `block` is in units of kBlock and kLayer.
@@ -110,7 +118,7 @@ class FloorPlan::Search {
     draw(marks, block);
     const double lowest = kLayer * block[2] - bottom_;
     for (int i = 0; i < kHeadings; ++i) {
-      if (count_votes(offsets_[i]) >= least_) keep_peaks({corner, 2 * kPi * i / kHeadings, lowest, lowest + kLayer});
+      if (count_votes(offsets_[i])) keep_peaks({corner, 2 * kPi * i / kHeadings, lowest, lowest + kLayer});
     }
   }
 
@@ -120,6 +128,8 @@ class FloorPlan::Search {
   }
 
  private:
+  static constexpr int kRows = 4;
+
   void draw(const std::map<Key, std::vector<Mark>>& marks, const Key& block) {
     constexpr int kTiles = kSide / kTileMetres;
     raster_.assign(std::size_t{kFacings + 1} * kSide * kSide, 0);
@@ -155,27 +165,36 @@ class FloorPlan::Search {
     }
   }
 
-  /// Returns the most.
-  int count_votes(const std::vector<int>& offsets) {
-    using Lanes = std::uint8_t __attribute__((vector_size(16), aligned(1), may_alias));
-    static_assert(kBlock == 2 * sizeof(Lanes));
+  /// Returns false as soon as no position looks like getting enough.
+  bool count_votes(std::span<const int> offsets) {
     votes_.setZero();
-    for (int y = 0; y < kBlock; ++y) {
-      for (std::size_t first = 0; first < offsets.size(); first += kBatch) {
-        Lanes left{};
-        Lanes right{};
-        for (std::size_t i = first; i < std::min(first + kBatch, offsets.size()); ++i) {
-          const auto* row = reinterpret_cast<const Lanes*>(&raster_[offsets[i] + y * kSide]);
-          left += row[0];
-          right += row[1];
-        }
-        for (int x = 0; x < kBlock / 2; ++x) {
-          votes_(x, y) += left[x];
-          votes_(x + kBlock / 2, y) += right[x];
-        }
+    for (std::size_t done = 0; done < offsets.size();) {
+      const std::span<const int> batch = offsets.subspan(done, std::min(kBatch, offsets.size() - done));
+      for (int y = 0; y < kBlock; y += kRows) add_votes(batch, y);
+      done += batch.size();
+      if (votes_.maxCoeff() * offsets.size() < least_ * done) return false;
+    }
+    return true;
+  }
+
+  /// For kRows rows from `y` on. Their sums stay in registers.
+  void add_votes(std::span<const int> batch, int y) {
+    using Lanes = std::uint8_t __attribute__((vector_size(16)));
+    static_assert(kBlock == 2 * sizeof(Lanes));
+    Lanes sums[2 * kRows] = {};  // NOLINT(modernize-avoid-c-arrays): a template would drop the attribute.
+    for (const int offset : batch) {
+      const std::uint8_t* cells = &raster_[offset + y * kSide];
+#pragma GCC unroll 8
+      for (int i = 0; i < 2 * kRows; ++i) {
+        Lanes part;
+        std::memcpy(&part, cells + i / 2 * kSide + i % 2 * sizeof(Lanes), sizeof(Lanes));
+        sums[i] += part;
       }
     }
-    return votes_.maxCoeff();
+    std::array<std::uint8_t, std::size_t{kRows} * kBlock> bytes;
+    std::memcpy(bytes.data(), sums, sizeof(sums));
+    std::uint16_t* totals = &votes_(0, y);
+    for (std::size_t i = 0; i < bytes.size(); ++i) totals[i] += bytes[i];
   }
 
   /// `base` is the candidate at the block's corner.

@@ -32,7 +32,9 @@ bool Localiser::placed() const { return track_ && contradicted_ == 0 && track_->
 void Localiser::add(Leg leg) {
   remember(std::move(leg));
   const Leg& latest = recent_.back();
-  if (track_) {
+  if (const std::optional<Pose> known = std::exchange(assumed_, std::nullopt)) {
+    take_up(*known);
+  } else if (track_) {
     track_->predict(latest);
     if (track_->doubt() < kMostDoubt) follow(latest, track_->doubt() < kCloseDoubt ? Guess::kClose : Guess::kRough);
     if (contradicted_ == kMostContradicted) give_up();

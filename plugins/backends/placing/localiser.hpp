@@ -30,6 +30,8 @@ class Localiser {
   void add(Leg leg);
   /// The rig is within `radius` of the first pose when the odometry gives the second.
   void suggest(const Pose& T_map_imu, const Pose& T_odom_imu, double radius);
+  /// Places the next leg with no search.
+  void assume(const Pose& T_map_odom) { assumed_ = T_map_odom; }
   /// Ends the stretch. What follows is to be placed by itself.
   void restart();
 
@@ -59,6 +61,7 @@ class Localiser {
   std::optional<Track> track_;
   Pose T_map_odom_;
   std::optional<Hint> hint_;
+  std::optional<Pose> assumed_;
   std::size_t contradicted_ = 0;  ///< Legs in a row.
   Stamp sought_since_ = 0;
   Stamp next_search_ = 0;

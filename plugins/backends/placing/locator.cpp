@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <utility>
 
 #include "plugins/backends/placing/sampling.hpp"
 #include "plugins/backends/placing/surveyor.hpp"
@@ -16,9 +18,13 @@ constexpr double kSamePose = 0.5;  ///< m.
 
 // What the best place needs.
 constexpr int kLeastOnStructure = 60;
+constexpr int kLeastDetail = 30;
 constexpr double kLeastSupport = 0.45;
 constexpr double kMostConflict = 0.35;
-constexpr double kLeastLead = 0.1;
+/// The lead must be this, and more where things have changed; and it must be so many surfels.
+constexpr double kLeastLead = 0.04;
+constexpr double kLeadPerConflict = 0.3;
+constexpr double kLeastLeading = 25;
 constexpr double kRival = 0.35;  ///< The share of its points on structure that makes another place a rival.
 constexpr double kTied = 0.9;    ///< The share of its votes at which a place that was not tried might be as good.
 
@@ -63,6 +69,23 @@ std::vector<double> heights_for(Map& map, const Cloud& levels, const FloorPlan::
   return heights;
 }
 
+/// A fit may have settled on the wrong side of thin walls and beams, so this tries again from a step to each side.
+void unstick(Map& map, const Cloud& probes, Hypothesis& hypothesis) {
+  constexpr double kStep = 0.4;
+  constexpr int kMostRounds = 3;
+  bool moved = true;
+  for (int round = 0; round < kMostRounds && std::exchange(moved, false); ++round) {
+    const Pose start = hypothesis.fit.T_map_cloud;
+    for (const Vec3& aside : {Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(-1, 0, 0), Vec3(0, -1, 0)}) {
+      Hypothesis other{fit(map, probes, {start.R, start.p + kStep * aside}, Guess::kClose), {}, hypothesis.votes};
+      other.evidence = Evidence(map, probes, other.fit.T_map_cloud);
+      if (other.score() <= hypothesis.score()) continue;
+      moved = moved || gap_between(other.fit.T_map_cloud, start) > kStep / 4;
+      hypothesis = std::move(other);
+    }
+  }
+}
+
 /// Adds a hypothesis, or improves on one of the same pose.
 void keep(Hypothesis hypothesis, std::vector<Hypothesis>& all) {
   const auto same = std::ranges::find_if(all, [&](const Hypothesis& other) {
@@ -73,8 +96,28 @@ void keep(Hypothesis hypothesis, std::vector<Hypothesis>& all) {
   if (hypothesis.score() > same->score()) *same = std::move(hypothesis);
 }
 
+/// How many surfels are left of those that the map confirms, without the three largest planes among them.
+int detail_of(const std::vector<Surfel>& surfels, const Evidence& evidence) {
+  constexpr std::size_t kSeeds = 40;
+  std::vector<Surfel> left;
+  for (std::size_t i = 0; i < surfels.size(); ++i) {
+    if (evidence.findings[i] == Finding::kOnStructure) left.push_back(surfels[i]);
+  }
+  for (int plane = 0; plane < 3; ++plane) {
+    std::vector<Surfel> fewest = left;
+    for (const Surfel& seed : evenly(left, kSeeds)) {
+      std::vector<Surfel> rest = left;
+      std::erase_if(rest, [&](const Surfel& other) { return std::abs(seed.normal.dot(other.centre - seed.centre)) < 0.25F; });
+      if (rest.size() < fewest.size()) fewest = std::move(rest);
+    }
+    left = std::move(fewest);
+  }
+  return static_cast<int>(left.size());
+}
+
 /// `untried` is the most votes that any other place has.
-Placement decide(const std::vector<Hypothesis>& hypotheses, int untried) {
+Placement decide(const std::vector<Hypothesis>& hypotheses, const std::vector<Surfel>& structure, int untried,
+                 bool hinted) {
   using Verdict = Placement::Verdict;
   if (hypotheses.empty()) return {};
   const Hypothesis& best = *std::ranges::max_element(hypotheses, {}, &Hypothesis::score);
@@ -85,7 +128,12 @@ Placement decide(const std::vector<Hypothesis>& hypotheses, int untried) {
     result.lead = std::min(result.lead, lead_over(best.evidence, other.evidence));
   }
   if (on_structure < kLeastOnStructure || result.support < kLeastSupport || result.conflict > kMostConflict) return result;
-  const bool unique = result.lead >= kLeastLead && best.fit.free_directions == 0 && untried < kTied * best.votes;
+  // A bare corner may be the only one in the map, but it is not the only one in the world.
+  result.detail = detail_of(structure, best.evidence);
+  if (getenv("DBG")) for (auto& h : hypotheses) { auto d=boxminus(h.fit.T_map_cloud,best.fit.T_map_cloud); printf("v %d on %d lev %d con %d lead %.2f d %.1f %.1f %.1f turn %.2f free %d\n",h.votes,h.evidence.count(Finding::kOnStructure),h.evidence.count(Finding::kOnLevel),h.evidence.count(Finding::kContradicted),lead_over(best.evidence,h.evidence),d[3],d[4],d[5],d.head<3>().norm(),h.fit.free_directions);}
+  const bool leads = result.lead >= kLeastLead + kLeadPerConflict * result.conflict &&
+                     result.lead * on_structure / result.support >= kLeastLeading;
+  const bool unique = leads && (hinted || result.detail >= kLeastDetail) && best.fit.free_directions == 0 && untried < kTied * best.votes;
   result.verdict = unique ? Verdict::kUnique : Verdict::kLookAlike;
   return result;
 }
@@ -110,9 +158,11 @@ Placement Locator::locate(const Cloud& cloud, const std::optional<Hint>& hint) {
   constexpr std::size_t kLevelProbes = 200;
   const std::vector<Surfel> surfels = surfels_of(cloud);
   Cloud levels;
-  Cloud others;
-  for (const Surfel& surfel : surfels) (is_level(surfel) ? levels : others).push_back(surfel.centre);
-  Cloud probes = evenly(others, 2 * kProbes / 3);
+  std::vector<Surfel> structure;
+  for (const Surfel& surfel : surfels) is_level(surfel) ? levels.push_back(surfel.centre) : structure.push_back(surfel);
+  structure = evenly(structure, 2 * kProbes / 3);
+  Cloud probes;
+  for (const Surfel& surfel : structure) probes.push_back(surfel.centre);
   std::ranges::copy(evenly(levels, kProbes / 3), std::back_inserter(probes));
   levels = evenly(levels, kLevelProbes);
 
@@ -126,7 +176,14 @@ Placement Locator::locate(const Cloud& cloud, const std::optional<Hint>& hint) {
       keep({fitted, Evidence(*map_, probes, fitted.T_map_cloud), candidate.votes}, hypotheses);
     }
   }
-  return decide(hypotheses, candidates.size() == kMostCandidates ? candidates.back().votes : 0);
+  int most = 0;
+  for (const Hypothesis& hypothesis : hypotheses) most = std::max(most, hypothesis.evidence.count(Finding::kOnStructure));
+  for (Hypothesis& hypothesis : std::exchange(hypotheses, {})) {
+    const bool contends = hypothesis.evidence.count(Finding::kOnStructure) > kRival * most;
+    if (contends && hypothesis.evidence.support() > kRival * kLeastSupport) unstick(*map_, probes, hypothesis);
+    keep(std::move(hypothesis), hypotheses);
+  }
+  return decide(hypotheses, structure, candidates.size() == kMostCandidates ? candidates.back().votes : 0, hint.has_value());
 }
 
 }  // namespace plait::placing

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "keyframer.hpp"
+#include "look_alikes.hpp"
 #include "plait/backend.hpp"
 #include "plait/output.hpp"
 #include "plait/plugin.hpp"
@@ -117,6 +118,9 @@ class ScanContext final : public Backend, public ConstraintSource {
     if (candidate->match.distance <= max_distance_) {
       fit = verify(place, *candidate, places_.submap(candidate->index, kSubmapReach, eligible));
       verdict = judge(fit);
+      if (verdict == "loop" && !is_beyond_doubt(places_, candidate->index, place, fit.T_submap_cloud, eligible)) {
+        verdict = "look_alike";
+      }
       if (verdict == "loop") constraints_.loops.push_back(to_loop(earlier.visit.odometry, place.visit.odometry, fit));
       next_attempt_ = place.visit.travelled + (verdict == "loop" ? loop_spacing_ : loop_spacing_ / 3);
     }

@@ -45,7 +45,7 @@ class Within final : public Backend {
     localiser_.emplace(*map_, [this](Stamp stamp, const placing::Placement& placement) { log(stamp, placement); });
     if (setup.output_folder().empty()) return;
     log_.emplace(setup.output_folder() / (identity().node + ".csv"));
-    log_->write("time,verdict,support,conflict,lead\n");
+    log_->write("time,verdict,support,conflict,lead,detail\n");
   }
 
   void suggest(const Pose& T_map_imu) override { suggestion_ = T_map_imu; }
@@ -110,8 +110,8 @@ class Within final : public Backend {
 
   void log(Stamp stamp, const placing::Placement& placement) {
     if (!log_) return;
-    log_->write(fmt::format("{},{},{:.3f},{:.3f},{:.3f}\n", format_stamp(stamp), to_string(placement.verdict),
-                            placement.support, placement.conflict, placement.lead));
+    log_->write(fmt::format("{},{},{:.3f},{:.3f},{:.3f},{}\n", format_stamp(stamp), to_string(placement.verdict),
+                            placement.support, placement.conflict, placement.lead, placement.detail));
   }
 
   std::string describe(const Localiser::Stretch& stretch) const {

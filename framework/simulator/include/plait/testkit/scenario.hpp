@@ -150,7 +150,7 @@ struct Scenario {
   Scenario& with_flaws();
 };
 
-/// `room`, `corridor`, `stairwell`, `pipe`, `open_ground`, `flight`, `town`, `wood` and `lift`.
+/// `room`, `corridor`, `stairwell`, `pipe`, `open_ground`, `flight`, `town`, `wood`, `lift` and `warehouse`.
 std::vector<std::string> scene_names();
 /// Throws InputError for an unknown scene.
 Scenario scenario_of(const std::string& scene);

@@ -1,0 +1,2 @@
+# Aisles that look alike, for trying --within.
+scene: warehouse
