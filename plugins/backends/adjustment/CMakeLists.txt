@@ -1,0 +1,2 @@
+plait_add_shared_code(plait_adjustment)
+plait_optimise(plait_adjustment)

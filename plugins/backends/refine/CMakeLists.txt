@@ -1,0 +1,1 @@
+plait_add_plugin(refine LIBRARIES plait_adjustment plait_mapping)

@@ -1,0 +1,154 @@
+#include "journal.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "plugins/backends/adjustment/tune.hpp"
+
+namespace plait::refine {
+namespace {
+
+using adjustment::ImuStep;
+using adjustment::Return;
+using adjustment::Sweep;
+
+constexpr int kPathSteps = 16;
+constexpr float kNearest = 0.5F;  ///< m.
+
+/// The density of a white noise that would do as much harm as the readings' own noise and their roughness. Vibration,
+/// blows and gaps all leave the integral of the samples less sure.
+double density_of(const Frame& frame, Vec3 ImuSample::*reading, double stated) {
+  double variance = 0;
+  for (std::size_t i = 1; i + 1 < frame.imu.size(); ++i) {
+    if (frame.imu[i + 1].stamp <= frame.begin || frame.imu[i - 1].stamp >= frame.end) continue;
+    const double spacing = to_seconds(frame.imu[i + 1].stamp - frame.imu[i - 1].stamp) / 2;
+    const Vec3 bend = frame.imu[i - 1].*reading - 2 * (frame.imu[i].*reading) + frame.imu[i + 1].*reading;
+    // For white noise, the second difference has six times a sample's variance on each of three axes.
+    variance += spacing * spacing * bend.squaredNorm() / 18;
+  }
+  const double rough = reading == &ImuSample::angular_rate ? TUNE("GROUGH", 0.3) : TUNE("AROUGH", 0.3);
+  return std::sqrt(stated * stated + rough * rough * variance / to_seconds(frame.end - frame.begin));
+}
+
+/// One return of each run of `stride`, at a place that varies, so that no beam is favoured.
+std::vector<Return> candidates(const Frame& frame, const Sensor& lidar, double stride) {
+  const Box box = lidar.crop_box.value_or(Box{});
+  const Eigen::AlignedBox3f robot(box.min.cast<float>(), box.max.cast<float>());
+  std::vector<Return> returns;
+  auto draw = static_cast<std::uint32_t>(frame.end / 1000);
+  for (const ScanPiece& piece : frame.of(lidar).scans) {
+    const auto runs = static_cast<int>(static_cast<double>(piece.points.size()) / stride);
+    for (int run = 0; run < runs; ++run) {
+      draw += 2654435769U;
+      const LidarPoint& point = piece.points[static_cast<std::size_t>(stride * (run + draw * 0x1p-32))];
+      if (point.position.norm() < kNearest || robot.contains(point.position)) continue;
+      returns.push_back({point.position, static_cast<float>(to_seconds(piece.scan->stamp + point.offset - frame.end))});
+    }
+  }
+  return returns;
+}
+
+}  // namespace
+
+ImuStep step_of(const Estimate& posterior) {
+  const Frame& frame = posterior.frame();
+  const Navigation& now = posterior.navigation();
+  const Sensor& imu = posterior.rig().imu();
+  const double t = to_seconds(frame.end - frame.begin);
+  const Mat3 back = now.pose.R.transpose();
+  Variable variable;
+  const Moment then = posterior.moment(frame.begin, &variable);
+  const Calibrated scale = posterior.calibration(imu, inertial::kScale, inertial::kScaleSize);
+
+  ImuStep step;
+  step.rotation = back * then.pose.R;
+  step.position = back * (then.pose.p - now.pose.p + t * now.velocity - t * t / 2 * now.gravity);
+  step.velocity = back * (then.velocity - now.velocity + t * now.gravity);
+  step.errors << now.gyro_bias.cast<float>(), now.accel_bias.cast<float>(), scale.value.cast<float>();
+
+  const Eigen::Index size = posterior.state().size();
+  const Variable errors = stack({posterior.variable(kGyroBias), posterior.variable(kAccelBias), scale.variable});
+  const MatX by_errors = product_transposed(variable.dense(size), errors.dense(size));
+  for (const auto& [row, source] : {std::pair{0, 0}, std::pair{3, 3}, std::pair{6, 9}}) {
+    step.by_errors.middleRows<3>(row) = product(back, by_errors.middleRows(source, 3)).cast<float>();
+  }
+  step.noise = imu.noise;
+  step.noise.gyroscope_noise_density = density_of(frame, &ImuSample::angular_rate, imu.noise.gyroscope_noise_density);
+  step.noise.accelerometer_noise_density =
+      density_of(frame, &ImuSample::specific_force, imu.noise.accelerometer_noise_density);
+  return step;
+}
+
+Sweep sweep_of(const Estimate& posterior, const Sensor& lidar, std::size_t count) {
+  const Frame& frame = posterior.frame();
+  std::size_t total = 0;
+  for (const ScanPiece& piece : frame.of(lidar).scans) total += piece.points.size();
+  Sweep sweep;
+  sweep.returns = candidates(frame, lidar, std::max(1.0, static_cast<double>(total) / static_cast<double>(4 * count)));
+  if (sweep.returns.empty()) return sweep;
+  const double offset = posterior.time_offset(lidar);
+  sweep.first = sweep.returns.front().time - offset;
+  sweep.last = std::max(sweep.returns.back().time - offset, sweep.first + 0.01);
+
+  // Near surfaces get far more returns than they need, so each is kept with a chance that grows with its range.
+  const auto claim = [](const Return& one) { return std::pow(std::min(one.position.norm(), float(TUNE("FAR", 30))), TUNE("POW", 1)); };
+  double claims = 0;
+  for (const Return& one : sweep.returns) claims += claim(one);
+  double owed = 0;
+  std::erase_if(sweep.returns, [&](const Return& one) {
+    owed += claim(one) * static_cast<double>(count) / claims;
+    if (owed < 1) return true;
+    owed -= 1;
+    return false;
+  });
+
+  const Pose T_to_odom = posterior.navigation().pose.inverse();
+  sweep.T_to_from = T_to_odom * posterior.moment(frame.begin).pose;
+  for (int k = 0; k <= kPathSteps; ++k) {
+    const double time = std::lerp(sweep.first, sweep.last, static_cast<double>(k) / kPathSteps);
+    sweep.path.push_back(T_to_odom * posterior.moment(frame.end + from_seconds(time)).pose);
+  }
+  return sweep;
+}
+
+void Journal::add(const Estimate& posterior) {
+  const Frame& frame = posterior.frame();
+  const Navigation& now = posterior.navigation();
+  Entry entry{{now.pose, adjustment::kFree, frame.end, now.velocity}, segment_};
+  entry.odometry.biases << now.gyro_bias, now.accel_bias;
+  const Mat6 before = std::exchange(covariance_, posterior.belief().covariance().topLeftCorner<6, 6>());
+  if (!entries_.empty() && entries_.back().segment == segment_) {
+    const Pose& last = entries_.back().odometry.pose;
+    const Mat6 carry = lever_jacobian(now.pose.p - last.p);
+    const MatX growth = covariance_ - product_transposed(product(carry, before), carry);
+    for (const int at : {0, 3}) {
+      entry.growth.block<3, 3>(at, at) = last.R.transpose() * Mat3(positive_part(growth.block(at, at, 3, 3))) * last.R;
+    }
+    if (posterior.rig().has_imu() && posterior.trajectory().is_measured()) {
+      entry.step = spool_.append(std::vector{step_of(posterior)});
+    }
+  }
+  for (std::size_t lidar = 0; lidar < lidars_.size(); ++lidar) {
+    Sweep sweep = sweep_of(posterior, *lidars_[lidar], points_);
+    if (sweep.returns.empty()) continue;
+    const Sweep rest{0, 0, lidar, {}, {}, sweep.first, sweep.last, sweep.T_to_from};
+    entry.sweeps.push_back({rest, spool_.append(sweep.returns), spool_.append(sweep.path)});
+  }
+  entries_.push_back(std::move(entry));
+}
+
+void Journal::read(const Entry& entry, bool follows, adjustment::Problem& problem) const {
+  const std::size_t node = problem.nodes.size() - 1;
+  if (follows && entry.step.count > 0) problem.steps.emplace_back(spool_.read(entry.step).front()).to = node;
+  for (const auto& [rest, returns, path] : entry.sweeps) {
+    Sweep& sweep = problem.sweeps.emplace_back(rest);
+    sweep.from = follows ? node - 1 : node;
+    sweep.to = node;
+    sweep.returns = spool_.read(returns);
+    sweep.path = spool_.read(path);
+    if (!follows) sweep.T_to_from = {};
+  }
+}
+
+}  // namespace plait::refine
