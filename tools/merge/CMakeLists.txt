@@ -1,0 +1,2 @@
+plait_add_shared_code(plait_merge LIBRARIES plait_adjustment plait_placing plait_run)
+set_property(GLOBAL APPEND PROPERTY PLAIT_COMMAND_LIBRARIES plait_merge)
