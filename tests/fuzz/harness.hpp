@@ -35,4 +35,8 @@ void read_trajectory_file(std::string_view input);
 void read_frame_table(std::string_view input);
 void read_map(std::string_view input);
 
+/// Likewise, of atlas_targets.cpp.
+void read_atlas(std::string_view input);
+void read_atlas_block(std::string_view input);
+
 }  // namespace plait::fuzz

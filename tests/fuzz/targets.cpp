@@ -135,6 +135,8 @@ const std::map<std::string, Target>& targets() {
                                                       {"library", accepts<read_library>},
                                                       {"trajectory", accepts<read_trajectory_file>},
                                                       {"frames", accepts<read_frame_table>},
+                                                      {"atlas", accepts<read_atlas>},
+                                                      {"atlas_block", accepts<read_atlas_block>},
                                                       {"map", accepts<read_map>}};
   return kTargets;
 }

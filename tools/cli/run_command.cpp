@@ -55,7 +55,8 @@ struct Shorthands {
 
   /// Numbers between commas or spaces, with or without brackets.
   static std::string as_list(std::string text) {
-    std::ranges::replace_if(text, [](char letter) { return letter == ',' || letter == '[' || letter == ']'; }, ' ');
+    std::ranges::replace_if(
+        text, [](char letter) { return letter == ',' || letter == '[' || letter == ']'; }, ' ');
     std::vector<double> numbers;
     std::istringstream words(text);
     for (std::string word; words >> word;) numbers.push_back(Yaml::argument(word, "--initial-pose", "").number());

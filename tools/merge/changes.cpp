@@ -41,7 +41,9 @@ std::vector<atlas::Visit> without_changes(const std::vector<atlas::Visit>& visit
   for (std::size_t own = 0; own < visits.size(); ++own) {
     for (const atlas::View& view : visits[own].views) {
       atlas::Cloud points = view.points.unpack();
-      std::erase_if(points, [&](const auto& point) { return has_gone(maps, own, view.T_map_view * point.template cast<double>()); });
+      std::erase_if(points, [&](const auto& point) {
+        return has_gone(maps, own, view.T_map_view * point.template cast<double>());
+      });
       lasting[own].views.push_back({view.stamp, view.T_map_view, atlas::PackedCloud(points)});
     }
   }

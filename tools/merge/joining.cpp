@@ -46,7 +46,8 @@ placing::Placement::Verdict place(Visit& visit, placing::Map& map) {
   Localiser forwards(map);
   play(visit.views, 0, std::ssize(visit.views) - 1, forwards);
   const std::vector<Localiser::Stretch>& stretches = forwards.stretches();
-  const auto placed = std::ranges::find_if(stretches, [](const auto& stretch) { return stretch.placed_at.has_value(); });
+  const auto placed =
+      std::ranges::find_if(stretches, [](const auto& stretch) { return stretch.placed_at.has_value(); });
   if (placed == stretches.end()) return stretches.front().looked_alike ? Verdict::kLookAlike : Verdict::kNoMatch;
 
   // What came before the first unique place is followed backwards from there.
@@ -54,10 +55,14 @@ placing::Placement::Verdict place(Visit& visit, placing::Map& map) {
   for (const auto& stretch : stretches) std::ranges::copy(stretch.anchors, std::back_inserter(correction.anchors));
   const auto found = std::ranges::find(visit.views, placed->placed_at, &View::stamp);
   Localiser backwards(map);
-  backwards.assume(correction.apply(found->stamp, found->T_map_view) * found->T_map_view.inverse());
+  const Pose T_map_visit = correction.apply(found->stamp, found->T_map_view) * found->T_map_view.inverse();
+  backwards.assume(T_map_visit);
   play(visit.views, found - visit.views.begin(), 0, backwards);
   std::erase_if(correction.anchors, [&](const Correction::Anchor& anchor) { return anchor.stamp <= found->stamp; });
-  for (const auto& [stamp, T_map_odom] : backwards.stretches().front().anchors) correction.anchors.push_back({-stamp, T_map_odom});
+  correction.anchors.push_back({found->stamp, T_map_visit});
+  for (const auto& [stamp, T_map_odom] : backwards.stretches().front().anchors) {
+    if (-stamp < found->stamp) correction.anchors.push_back({-stamp, T_map_odom});
+  }
   std::ranges::sort(correction.anchors, {}, &Correction::Anchor::stamp);
   apply(correction, visit);
   return Verdict::kUnique;
@@ -80,7 +85,8 @@ void adjust(std::vector<Visit>& visits) {
   auto pose = poses.begin();
   for (Visit& visit : visits) {
     Correction correction;
-    for (const View& view : visit.views) correction.anchors.push_back({view.stamp, *pose++ * view.T_map_view.inverse()});
+    for (const View& view : visit.views)
+      correction.anchors.push_back({view.stamp, *pose++ * view.T_map_view.inverse()});
     apply(correction, visit);
   }
 }

@@ -68,9 +68,9 @@ Visits join(const std::vector<std::string>& files) {
 
   std::vector<std::string> faults;
   for (const Waiting& stray : waiting) {
-    const std::string fault =
-        fmt::format("{} {} {}{}", files[stray.owner], stray.looked_alike ? "fits no one place alone in" : "does not overlap",
-                    files.front(), files.size() > 2 ? " and what joins it" : "");
+    const std::string fault = fmt::format("{} {} {}{}", files[stray.owner],
+                                          stray.looked_alike ? "fits no one place alone in" : "does not overlap",
+                                          files.front(), files.size() > 2 ? " and what joins it" : "");
     if (std::ranges::count(faults, fault) == 0) faults.push_back(fault);
   }
   throw InputError(fmt::format("{}; leave it out, or add a visit that passes through distinctive places of both",
@@ -99,9 +99,10 @@ std::size_t count_points(const std::vector<Visit>& visits) {
 /// In doubles, since a visit within a survey's cloud may be far from the origin.
 void write_ply(const std::vector<Visit>& visits, const fs::path& path) {
   OutputFile file(path);
-  file.write(fmt::format("ply\nformat binary_little_endian 1.0\ncomment Plait map\nelement vertex {}\n"
-                         "property double x\nproperty double y\nproperty double z\nend_header\n",
-                         count_points(visits)));
+  file.write(
+      fmt::format("ply\nformat binary_little_endian 1.0\ncomment Plait map\nelement vertex {}\n"
+                  "property double x\nproperty double y\nproperty double z\nend_header\n",
+                  count_points(visits)));
   for (const Visit& visit : visits) {
     for (const atlas::View& view : visit.views) {
       for (const Eigen::Vector3f& point : view.points.unpack()) {

@@ -32,9 +32,10 @@ void SoleCorrector::claim(const Setup& setup, const std::string& node) {
   const std::scoped_lock lock(claims().mutex);
   const auto [holder, is_first] = claims().nodes.try_emplace(&setup.rig(), node);
   if (!is_first) {
-    throw InputError(fmt::format("`{0}` and `{1}` both correct the trajectory, and a pipeline has one corrector; "
-                                 "--set {0}.enabled=false leaves the first out",
-                                 holder->second, node));
+    throw InputError(
+        fmt::format("`{0}` and `{1}` both correct the trajectory, and a pipeline has one corrector; "
+                    "--set {0}.enabled=false leaves the first out",
+                    holder->second, node));
   }
   graph_ = &setup.rig();
 }

@@ -103,7 +103,8 @@ class FloorPlan::Search {
     for (int i = 0; i < kHeadings; ++i) {
       const Eigen::Rotation2Dd turn(2 * kPi * i / kHeadings);
       for (const Surfel& surfel : features.surfels) {
-        const Eigen::Vector2i cell = ((turn * surfel.centre.head<2>().cast<double>()).array() + kMargin + 0.5).cast<int>();
+        const Eigen::Vector2i cell =
+            ((turn * surfel.centre.head<2>().cast<double>()).array() + kMargin + 0.5).cast<int>();
         const int facing = is_rough(surfel) ? kAnyFacing : facing_of(azimuth_of(surfel) + turn.angle());
         offsets_[i].push_back((facing * kSide + cell.y()) * kSide + cell.x());
       }
@@ -114,7 +115,8 @@ class FloorPlan::Search {
   /// `block` is in units of kBlock and kLayer.
   void try_block(const std::map<Key, std::vector<Mark>>& marks, const Key& block) {
     const Vec2 corner(kBlock * block[0], kBlock * block[1]);
-    if (hint_ && (corner - hint_->in_map.head<2>()).norm() > hint_->radius + hint_->in_cloud.norm() + 2 * kBlock) return;
+    if (hint_ && (corner - hint_->in_map.head<2>()).norm() > hint_->radius + hint_->in_cloud.norm() + 2 * kBlock)
+      return;
     draw(marks, block);
     const double lowest = kLayer * block[2] - bottom_;
     for (int i = 0; i < kHeadings; ++i) {
@@ -160,7 +162,8 @@ class FloorPlan::Search {
         for (int facing = 0; facing < kFacings; ++facing) raise(facing, vote / 2);
       } else {
         raise(kAnyFacing, vote / 2);
-        for (const int aside : {0, 1, kFacings - 1}) raise((mark.facing + aside) % kFacings, vote - (aside > 0 ? 1 : 0));
+        for (const int aside : {0, 1, kFacings - 1})
+          raise((mark.facing + aside) % kFacings, vote - (aside > 0 ? 1 : 0));
       }
     }
   }
@@ -247,7 +250,8 @@ std::vector<FloorPlan::Candidate> FloorPlan::search(const std::vector<Surfel>& s
   if (features.surfels.size() < kLeastFeatures) return {};
   std::set<Key> blocks;  // Those within a tile of any mark.
   for (const auto& [key, marks] : marks_) {
-    for (int i = 0; i < 8; ++i) blocks.insert({(key[0] - 1 + (i & 2)) >> 1, (key[1] - 1 + (i & 4) / 2) >> 1, key[2] - i % 2});
+    for (int i = 0; i < 8; ++i)
+      blocks.insert({(key[0] - 1 + (i & 2)) >> 1, (key[1] - 1 + (i & 4) / 2) >> 1, key[2] - i % 2});
   }
   Search search(features, hint);
   for (const Key& block : blocks) search.try_block(marks_, block);

@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t kMostRecent = 40;  ///< Legs,
 constexpr double kRecentReach = 20;      ///< and how far back they go, m.
 constexpr std::size_t kFitPoints = 1200;
-constexpr double kCloseDoubt = 0.2;  ///< m.
-constexpr double kMostDoubt = 1;     ///< m. Beyond it, a fit might settle on a neighbour that looks alike.
+constexpr double kCloseDoubt = 0.2;           ///< m.
+constexpr double kMostDoubt = 1;              ///< m. Beyond it, a fit might settle on a neighbour that looks alike.
 constexpr std::size_t kMostContradicted = 6;  ///< Legs in a row.
 constexpr double kFirstSearch = 0.9;          ///< s.
 constexpr double kLongestPause = 5;           ///< Between searches, s,
@@ -55,6 +55,7 @@ void Localiser::remember(Leg leg) {
     next_search_ = leg.stamp + from_seconds(kFirstSearch);
     searched_at_ = leg.origin;
   }
+  if (track_ && !placed()) stretch_->adrift += leg.stamp - stretch_->end;
   stretch_->end = leg.stamp;
   leg.points = voxel_means(leg.points, kVoxel);
   recent_.push_back(std::move(leg));
@@ -136,7 +137,8 @@ void Localiser::end_stretch(Stamp end) {
   stretch_->end = end;
   if (track_) {
     std::vector<Correction::Anchor>& anchors = stretch_->anchors = track_->smoothed();
-    if (stretch_->begin < anchors.front().stamp) anchors.insert(anchors.begin(), {stretch_->begin, anchors[0].T_map_odom});
+    if (stretch_->begin < anchors.front().stamp)
+      anchors.insert(anchors.begin(), {stretch_->begin, anchors[0].T_map_odom});
     std::erase_if(anchors, [&](const Correction::Anchor& anchor) { return anchor.stamp > end; });
   }
   if (stretch_->begin <= end) ended_.push_back(std::move(*stretch_));

@@ -19,6 +19,7 @@ class Localiser {
     Stamp begin = 0;
     Stamp end = 0;
     std::optional<Stamp> placed_at{};
+    Stamp adrift = 0;                           ///< For how long after that it was not.
     bool looked_alike = false;                  ///< Some search found several places.
     std::vector<Correction::Anchor> anchors{};  ///< Once it has ended, if it was placed.
   };

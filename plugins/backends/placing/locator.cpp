@@ -107,7 +107,8 @@ int detail_of(const std::vector<Surfel>& surfels, const Evidence& evidence) {
     std::vector<Surfel> fewest = left;
     for (const Surfel& seed : evenly(left, kSeeds)) {
       std::vector<Surfel> rest = left;
-      std::erase_if(rest, [&](const Surfel& other) { return std::abs(seed.normal.dot(other.centre - seed.centre)) < 0.25F; });
+      std::erase_if(rest,
+                    [&](const Surfel& other) { return std::abs(seed.normal.dot(other.centre - seed.centre)) < 0.25F; });
       if (rest.size() < fewest.size()) fewest = std::move(rest);
     }
     left = std::move(fewest);
@@ -127,13 +128,14 @@ Placement decide(const std::vector<Hypothesis>& hypotheses, const std::vector<Su
     if (&other == &best || other.evidence.count(Finding::kOnStructure) < kRival * on_structure) continue;
     result.lead = std::min(result.lead, lead_over(best.evidence, other.evidence));
   }
-  if (on_structure < kLeastOnStructure || result.support < kLeastSupport || result.conflict > kMostConflict) return result;
+  if (on_structure < kLeastOnStructure || result.support < kLeastSupport || result.conflict > kMostConflict)
+    return result;
   // A bare corner may be the only one in the map, but it is not the only one in the world.
   result.detail = detail_of(structure, best.evidence);
-  if (getenv("DBG")) for (auto& h : hypotheses) { auto d=boxminus(h.fit.T_map_cloud,best.fit.T_map_cloud); printf("v %d on %d lev %d con %d lead %.2f d %.1f %.1f %.1f turn %.2f free %d\n",h.votes,h.evidence.count(Finding::kOnStructure),h.evidence.count(Finding::kOnLevel),h.evidence.count(Finding::kContradicted),lead_over(best.evidence,h.evidence),d[3],d[4],d[5],d.head<3>().norm(),h.fit.free_directions);}
   const bool leads = result.lead >= kLeastLead + kLeadPerConflict * result.conflict &&
                      result.lead * on_structure / result.support >= kLeastLeading;
-  const bool unique = leads && (hinted || result.detail >= kLeastDetail) && best.fit.free_directions == 0 && untried < kTied * best.votes;
+  const bool unique = leads && (hinted || result.detail >= kLeastDetail) && best.fit.free_directions == 0 &&
+                      untried < kTied * best.votes;
   result.verdict = unique ? Verdict::kUnique : Verdict::kLookAlike;
   return result;
 }
@@ -177,13 +179,15 @@ Placement Locator::locate(const Cloud& cloud, const std::optional<Hint>& hint) {
     }
   }
   int most = 0;
-  for (const Hypothesis& hypothesis : hypotheses) most = std::max(most, hypothesis.evidence.count(Finding::kOnStructure));
+  for (const Hypothesis& hypothesis : hypotheses)
+    most = std::max(most, hypothesis.evidence.count(Finding::kOnStructure));
   for (Hypothesis& hypothesis : std::exchange(hypotheses, {})) {
     const bool contends = hypothesis.evidence.count(Finding::kOnStructure) > kRival * most;
     if (contends && hypothesis.evidence.support() > kRival * kLeastSupport) unstick(*map_, probes, hypothesis);
     keep(std::move(hypothesis), hypotheses);
   }
-  return decide(hypotheses, structure, candidates.size() == kMostCandidates ? candidates.back().votes : 0, hint.has_value());
+  return decide(hypotheses, structure, candidates.size() == kMostCandidates ? candidates.back().votes : 0,
+                hint.has_value());
 }
 
 }  // namespace plait::placing

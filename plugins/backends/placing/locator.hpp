@@ -17,7 +17,7 @@ struct Placement {
   double support = 0;
   double conflict = 0;
   double lead = 0;  ///< Over its closest rival; see lead_over().
-  int detail = 0;  ///< The confirmed surfels that are on none of the three largest walls.
+  int detail = 0;   ///< The confirmed surfels that are on none of the three largest walls.
 };
 std::string_view to_string(Placement::Verdict verdict);
 

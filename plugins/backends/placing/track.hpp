@@ -10,10 +10,10 @@ namespace plait::placing {
 
 /// What the rig saw along a short leg of its way.
 struct Leg {
-  Stamp stamp = 0;            ///< Of its end.
+  Stamp stamp = 0;             ///< Of its end.
   Vec3 origin = Vec3::Zero();  ///< Where the odometry was then.
-  Mat6 drift = Mat6::Zero();  ///< The covariance that the leg added to the odometry's ⊞ error.
-  Cloud points;               ///< From `origin`, along the odometry's axes.
+  Mat6 drift = Mat6::Zero();   ///< The covariance that the leg added to the odometry's ⊞ error.
+  Cloud points;                ///< From `origin`, along the odometry's axes.
 };
 
 /// Follows the odometry's drift against a map: a Kalman filter whose state is T_map_leg, and then a Rauch-Tung-Striebel

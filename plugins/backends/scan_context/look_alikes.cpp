@@ -37,7 +37,9 @@ struct Group {
     return placing::Map(surveyor.finish());
   }
 
-  Vec3 offset_of(const Place& place) const { return place.visit.odometry.pose.p - places.front()->visit.odometry.pose.p; }
+  Vec3 offset_of(const Place& place) const {
+    return place.visit.odometry.pose.p - places.front()->visit.odometry.pose.p;
+  }
 
   std::vector<const Place*> places;
 };
@@ -76,10 +78,10 @@ bool is_beyond_doubt(const Places& places, std::size_t earlier, const Place& lat
   if (has_odometry && preference(map, cloud, T_earlier_later, by_odometry) < kLeastRefutation) {
     placing::Map recent_map = recent.map();
     const Cloud earlier_cloud = Group{{&places[earlier]}}.cloud();
-    if (preference(recent_map, earlier_cloud, T_earlier_later.inverse(), by_odometry.inverse()) < kLeastRefutation) return false;
+    if (preference(recent_map, earlier_cloud, T_earlier_later.inverse(), by_odometry.inverse()) < kLeastRefutation)
+      return false;
   }
   const placing::Placement found = placing::Locator(map).locate(cloud);
-  if (getenv("DBG")) printf("loop %s %.2f %.2f %.2f %d gap %.2f\n", to_string(found.verdict).data(), found.support, found.conflict, found.lead, found.detail, placing::gap_between(found.T_map_cloud, T_earlier_later));
   return found.verdict == placing::Placement::Verdict::kUnique &&
          placing::gap_between(found.T_map_cloud, T_earlier_later) < kAgreement;
 }

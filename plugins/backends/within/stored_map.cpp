@@ -31,7 +31,8 @@ placing::Map open_cloud(const std::filesystem::path& file, const std::string& re
   });
   placing::Map map(surveyor.finish());
   if (std::ranges::all_of(map.keys(), [&](const atlas::Key& key) { return map.load(key).surfels.empty(); })) {
-    throw InputError(file.string() + " shows no surfaces; it must be in metres, with a point every half metre or closer");
+    throw InputError(file.string() +
+                     " shows no surfaces; it must be in metres, with a point every half metre or closer");
   }
   return map;
 }

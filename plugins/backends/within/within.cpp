@@ -98,9 +98,10 @@ class Within final : public Backend {
       const Eigen::Quaterniond turn(v[6], v[3], v[4], v[5]);
       if (std::abs(turn.norm() - 1) < 0.05) return Pose{turn.normalized().toRotationMatrix(), {v[0], v[1], v[2]}};
     }
-    throw InputError(fmt::format("the initial pose [{}] must be x, y, z and either a yaw in degrees or a unit "
-                                 "quaternion qx, qy, qz, qw",
-                                 fmt::join(v, ", ")));
+    throw InputError(
+        fmt::format("the initial pose [{}] must be x, y, z and either a yaw in degrees or a unit "
+                    "quaternion qx, qy, qz, qw",
+                    fmt::join(v, ", ")));
   }
 
   Leg leg_to(const keyframe_chain::Keyframe& keyframe) {
@@ -116,13 +117,20 @@ class Within final : public Backend {
 
   std::string describe(const Localiser::Stretch& stretch) const {
     const auto seconds = [&](Stamp stamp) { return to_seconds(stamp - localiser_->stretches().front().begin); };
-    if (stretch.placed_at) return fmt::format("The rig was placed in {} {:.1f} s in.", file_, seconds(*stretch.placed_at));
-    const std::string when = localiser_->stretches().size() == 1
-                                 ? "never placed"
-                                 : fmt::format("not placed from {:.1f} to {:.1f} s", seconds(stretch.begin), seconds(stretch.end));
+    if (stretch.placed_at) {
+      const double adrift = to_seconds(stretch.adrift);
+      return fmt::format(
+          "The rig was placed in {} after {:.1f} s.{}", file_, seconds(*stretch.placed_at),
+          adrift < 1 ? "" : fmt::format(" For {:.0f} s from then on, the map could not confirm its place.", adrift));
+    }
+    const std::string when =
+        localiser_->stretches().size() == 1
+            ? "never placed"
+            : fmt::format("not placed from {:.1f} to {:.1f} s", seconds(stretch.begin), seconds(stretch.end));
     return fmt::format("The rig was {} in {}, so those poses are not in its frame: {}.", when, file_,
-                       stretch.looked_alike ? "several places there look alike; an initial pose tells them apart"
-                                            : "no place there fits what it saw");
+                       stretch.looked_alike
+                           ? "what it saw fits more than one place; an initial pose may tell them apart"
+                           : "no place there fits what it saw");
   }
 
   std::string file_;

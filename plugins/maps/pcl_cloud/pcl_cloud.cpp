@@ -44,7 +44,8 @@ class Coordinate {
       const bool is_real = is_double_ || field->datatype == pcl::PCLPointField::FLOAT32;
       if (is_real && offset_ + (is_double_ ? sizeof(double) : sizeof(float)) <= cloud.point_step) return;
     }
-    throw InputError(fmt::format("the points of {} have no float or double `{}`; export it again", file.string(), name));
+    throw InputError(
+        fmt::format("the points of {} have no float or double `{}`; export it again", file.string(), name));
   }
 
   double of(const std::uint8_t* point) const { return is_double_ ? as<double>(point) : as<float>(point); }

@@ -25,7 +25,8 @@ class Atlas final : public Sink {
 
   void start(Setup& setup) override {
     gatherer_.require_lidar(identity().node);
-    if (setup.output_folder().empty()) throw InputError("an atlas needs a folder to be written to; name one with --out");
+    if (setup.output_folder().empty())
+      throw InputError("an atlas needs a folder to be written to; name one with --out");
     writer_.emplace(setup.output_folder() / "atlas");
   }
 
@@ -96,7 +97,8 @@ class Atlas final : public Sink {
       });
       return group[holder - segments_.begin()];
     };
-    for (const auto& [earlier, later] : correction.loops) std::ranges::replace(group, group_at(later), group_at(earlier));
+    for (const auto& [earlier, later] : correction.loops)
+      std::ranges::replace(group, group_at(later), group_at(earlier));
 
     std::vector<std::size_t> views(segments_.size());
     for (std::size_t i = 0; i < group.size(); ++i) views[group[i]] += segments_[i].views.size();
