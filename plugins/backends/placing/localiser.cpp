@@ -19,9 +19,9 @@ constexpr double kFirstSearch = 0.9;          ///< s.
 constexpr double kLongestPause = 5;           ///< Between searches, s,
 constexpr double kFarthestPause = 10;         ///< and m.
 
-bool contradicts(const Evidence& evidence) {
-  return evidence.conflict() > 0.55 && 10 * evidence.count(Finding::kContradicted) > std::ssize(evidence.findings);
-}
+/// Furniture that has moved raises the conflict little by little, and another place does so at once.
+constexpr double kSuddenConflict = 0.25;
+constexpr double kUtterConflict = 0.55;
 
 }  // namespace
 
@@ -70,10 +70,14 @@ void Localiser::follow(const Leg& leg, Guess quality) {
   const Evidence evidence(*map_, evenly(points, kJudgedPoints), fitted.T_map_cloud);
   // A strip at the map's edge does not hold a whole cloud.
   const bool covered = 4 * std::ranges::count_if(evidence.findings, is_on_surface) > std::ssize(evidence.findings);
-  if (contradicts(evidence)) {
+  const bool telling = 20 * evidence.count(Finding::kContradicted) > std::ssize(evidence.findings);
+  // Once in doubt, it takes better evidence to go on.
+  const double allowed = std::min(usual_conflict_ + kSuddenConflict / (contradicted_ > 0 ? 2 : 1), kUtterConflict);
+  if (telling && evidence.conflict() > allowed) {
     ++contradicted_;
-  } else if (covered && fitted.free_directions < 6) {
+  } else if (covered && fitted.free_directions < 6 && (contradicted_ == 0 || evidence.support() > 0.5)) {
     contradicted_ = 0;
+    usual_conflict_ += (evidence.conflict() - usual_conflict_) / 3;
     track_->update(fitted);
   } else if (contradicted_ > 0) {
     ++contradicted_;
@@ -106,9 +110,12 @@ void Localiser::search() {
 }
 
 std::optional<Pose> Localiser::locate(std::optional<Hint> hint) {
-  const Vec3 middle = recent_[recent_.size() / 2].origin;
+  // The legs before a contradiction would only confirm the old place.
+  const std::size_t first = contradicted_ > 0 ? recent_.size() - std::min(contradicted_, recent_.size()) : 0;
+  const Vec3 middle = recent_[(first + recent_.size()) / 2].origin;
   Cloud cloud;
-  for (const Leg& leg : recent_) {
+  for (std::size_t i = first; i < recent_.size(); ++i) {
+    const Leg& leg = recent_[i];
     const Eigen::Vector3f offset = (leg.origin - middle).cast<float>();
     for (const Eigen::Vector3f& point : leg.points) cloud.emplace_back(point + offset);
   }
@@ -123,6 +130,7 @@ std::optional<Pose> Localiser::locate(std::optional<Hint> hint) {
 /// Starts a track at the oldest leg that is still at hand.
 void Localiser::take_up(const Pose& T_map_odom) {
   hint_.reset();
+  usual_conflict_ = kUtterConflict - kSuddenConflict;
   track_.emplace(recent_.front(), T_map_odom);
   for (const Leg& leg : recent_) {
     if (&leg != &recent_.front()) track_->predict(leg);

@@ -64,6 +64,7 @@ class Localiser {
   std::optional<Hint> hint_;
   std::optional<Pose> assumed_;
   std::size_t contradicted_ = 0;  ///< Legs in a row.
+  double usual_conflict_ = 0;     ///< Of the latest legs that fitted.
   Stamp sought_since_ = 0;
   Stamp next_search_ = 0;
   Vec3 searched_at_ = Vec3::Zero();

@@ -15,6 +15,12 @@
 namespace plait::pcl_cloud {
 namespace {
 
+bool read_pcd(const std::filesystem::path& file, pcl::PCLPointCloud2& cloud) {
+  // PCL takes a header with no fields, and then crashes.
+  pcl::PCDReader reader;
+  return reader.readHeader(file, cloud) >= 0 && !cloud.fields.empty() && reader.read(file, cloud) >= 0;
+}
+
 pcl::PCLPointCloud2 load(const std::filesystem::path& file) {
   std::error_code error;
   if (std::filesystem::file_size(file, error) == static_cast<std::uintmax_t>(-1)) {
@@ -25,7 +31,7 @@ pcl::PCLPointCloud2 load(const std::filesystem::path& file) {
   pcl::PCLPointCloud2 cloud;
   std::string cause = "it is of another format, or cut short";
   try {
-    if ((is_ply ? pcl::PLYReader().read(file, cloud) : pcl::PCDReader().read(file, cloud)) >= 0) return cloud;
+    if (is_ply ? pcl::PLYReader().read(file, cloud) >= 0 : read_pcd(file, cloud)) return cloud;
   } catch (const std::exception& failure) {
     cause = failure.what();
   }

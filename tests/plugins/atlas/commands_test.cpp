@@ -218,8 +218,8 @@ TEST_F(LookAlikes, CloseNoLoopBetweenStoreysOrAisles) {
 }
 
 TEST_F(LookAlikes, StillLetALoopTieANewSegmentWhereThePlaceIsUnique) {
-  ASSERT_EQ(run(room(), "first", {}), 0) << said;
-  const std::string broken = room("outages: [9, 12]", "imu: {outages: [9, 12]}");
+  ASSERT_EQ(run(room("", "length: 32"), "first", {}), 0) << said;
+  const std::string broken = "scene: room, length: 32, cameras: [], lidars: [{outages: [15, 18]}], imu: {outages: [15, 18]}";
   const auto views = [&] { return atlas::Reader(scratch / "later/atlas").visits().at(0).views.size(); };
   EXPECT_EQ(run(broken, "later", {"--atlas"}), 3);
   EXPECT_LT(gap("later/trajectory.tum", "first/trajectory.tum"), 0.05) << said;

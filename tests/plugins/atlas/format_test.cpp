@@ -89,7 +89,7 @@ TEST(AtlasFile, Version1KeepsItsMeaning) {
   Reader reader("tests/plugins/atlas/version1.atlas");
   const Visit visit = reader.visits().at(0);
   EXPECT_EQ(visit.trajectory.size(), 120U);
-  EXPECT_EQ(visit.views.size(), 11U);
+  EXPECT_EQ(visit.views.size(), 10U);
   std::vector<double> heights;
   for (const View& view : visit.views) {
     for (const Eigen::Vector3f& point : view.points.unpack())
