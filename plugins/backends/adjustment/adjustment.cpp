@@ -36,7 +36,7 @@ VecX step_of(const Chain& chain, const Surfaces& surfaces, const Outline& outlin
     step += left / stiffness * direction;
     force -= left / stiffness * response;
   }
-  if (TUNE("LOG", 0)) std::fprintf(stderr, "   cg %d from %.0f to %.1f t %.2f\n", iteration, first, last, std::clock() * 1e-6);
+  if (TUNE("LOG", 0) > 1) std::fprintf(stderr, "   cg %d from %.0f to %.1f t %.2f\n", iteration, first, last, std::clock() * 1e-6);
   return step;
 }
 
@@ -62,12 +62,16 @@ void prepare(Problem& problem, std::size_t max_points) {
   }
 }
 
-void transform(Problem& problem, const Pose& T_new_old) {
-  for (Node& node : problem.nodes) {
-    node.pose = T_new_old * node.pose;
-    node.velocity = T_new_old.R * node.velocity;
+/// Takes out of a step the rigid motion that it gives the first node. Nothing measures that.
+void keep_first_node(const Problem& problem, VecX& step) {
+  const Vec6 motion = step.head<6>();
+  const Vec3 turn = motion.head<3>();
+  for (std::size_t i = 0; i < problem.nodes.size(); ++i) {
+    const Node& node = problem.nodes[i];
+    step.segment<6>(Unknowns::node(i)) -= lever_jacobian(node.pose.p - problem.nodes.front().pose.p) * motion;
+    step.segment<3>(Unknowns::node(i) + 6) -= turn.cross(node.velocity);
   }
-  problem.gravity = T_new_old.R * problem.gravity;
+  step.segment<3>(Unknowns(problem).constants + Unknowns::kGravityAt) -= turn.cross(problem.gravity);
 }
 
 }  // namespace
@@ -76,6 +80,7 @@ Thickness solve(Problem& problem, const Options& options) {
   if (problem.nodes.empty()) return {};
   prepare(problem, options.max_points);
   const Problem start{problem.nodes, problem.lidars, problem.gravity, problem.imu_scale, 0, {}, {}, {}};
+  const bool floating = std::ranges::all_of(problem.nodes, [](const Node& node) { return node.hold == kFree; });
   Thickness thickness;
   std::optional<Outline> outline;
   float noise = 1;
@@ -88,10 +93,10 @@ Thickness solve(Problem& problem, const Options& options) {
     if (round == 0) thickness.before = thickness.after;
     const Chain chain = chain_of(problem, start, round > 0);
     if (round < 2) outline.emplace(problem, chain, surfaces);
-    move(problem, step_of(chain, surfaces, *outline));
-  }
-  if (std::ranges::all_of(problem.nodes, [](const Node& node) { return node.hold == kFree; })) {
-    transform(problem, start.nodes.front().pose * problem.nodes.front().pose.inverse());
+    VecX step = step_of(chain, surfaces, *outline);
+    if (TUNE("LOG", 0) > 1) std::fprintf(stderr, "   cg gauge %.4f %.4f\n", step.head<3>().norm(), step.segment<3>(3).norm());
+    if (floating) keep_first_node(problem, step);
+    move(problem, step);
   }
   if (TUNE("LOG", 0)) {
     const Lidar& l = problem.lidars[0];

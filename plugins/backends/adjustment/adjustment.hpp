@@ -26,7 +26,7 @@ struct Link {
 };
 
 struct Options {
-  int rounds = 6;            ///< Each finds the surfaces anew, and takes one Gauss-Newton step.
+  int rounds = 5;            ///< Each finds the surfaces anew, and takes one Gauss-Newton step.
   double largest_cell = 4;   ///< The edge of the largest piece of surface, m.
   double smallest_cell = 0.25;
   /// The clouds are thinned evenly to this many points in all. Each takes about 120 bytes.

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "plait/statistics.hpp"
 #include "tune.hpp"
 
 namespace plait::adjustment {
@@ -17,7 +18,7 @@ constexpr std::size_t kFewestHits = 10;
 using Cluster = Eigen::Matrix4d;
 
 std::size_t octant_of(const Placed& point, const Eigen::Vector3f& middle) {
-  const auto above = [&](int axis) { return point.position[axis] > middle[axis] ? 1U << axis : 0U; };
+  const auto above = [&](int axis) { return point.spot[axis] > middle[axis] ? 1U << axis : 0U; };
   return above(0) | above(1) | above(2);
 }
 
@@ -27,24 +28,25 @@ float typical_variance(const Hit& hit) {
   return hit.beam.aim.cwiseProduct(sigmas).squaredNorm() + static_cast<float>(TUNE("FLOOR", 2.5e-5));
 }
 
-/// Sets the facet's covariance, and moves it to where the weighted hits are.
+/// Fits the facet's unknowns to its weighted hits, unless those lie in a line.
 bool settle(Facet& facet) {
-  Eigen::Matrix4d moments = Eigen::Matrix4d::Zero();
+  Eigen::Matrix4d information = Facet::prior();
+  Eigen::Vector4d pull = Eigen::Vector4d::Zero();
   for (const Hit& hit : facet.hits) {
-    const Eigen::Vector4d row(1, hit.where[1], hit.where[2], hit.distance);
-    moments.noalias() += (hit.weight * row) * row.transpose();
+    const Eigen::Vector4d row = hit.where.cast<double>();
+    information.noalias() += (hit.weight * row) * row.transpose();
+    pull += hit.weight * hit.distance * row;
   }
-  const Mat3 information = moments.topLeftCorner<3, 3>();
-  if (!(information.determinant() > 1e-4 * information.diagonal().prod())) return false;
+  const Mat3 flat = information.topLeftCorner<3, 3>();
+  if (!(flat.determinant() > 1e-4 * flat.diagonal().prod())) return false;
   facet.covariance = information.inverse();
-  Eigen::Vector4f step = Eigen::Vector4f::Zero();
-  step.head<3>() = (facet.covariance * moments.topRightCorner<3, 1>()).cast<float>();
-  for (Hit& hit : facet.hits) hit.distance -= hit.where.dot(step);
-  facet.normal = (facet.normal - facet.axes * step.segment<2>(1)).normalized();
+  facet.unknowns = (facet.covariance * pull).cast<float>();
   return true;
 }
 
 }  // namespace
+
+Eigen::Matrix4d Facet::prior() { return Eigen::Vector4d(0, 0, 0, std::pow(TUNE("OWN", 0.005), -2)).asDiagonal(); }
 
 /// A cluster's principal components.
 struct FacetFinder::Fit {
@@ -57,7 +59,7 @@ struct FacetFinder::Fit {
   }
 
   bool is_flat() const {
-    return variances[0] < TUNE("FLAT", 0.1) * variances[1] && variances[0] < TUNE("THICK", 0.01) && variances[1] > TUNE("NARROW", 0.01) * variances[2];
+    return variances[0] < TUNE("FLAT", 0.25) * variances[1] && variances[0] < TUNE("THICK", 0.01) && variances[1] > TUNE("NARROW", 0.01) * variances[2];
   }
 
   double count;
@@ -66,9 +68,9 @@ struct FacetFinder::Fit {
   Mat3 axes;
 };
 
-FacetFinder::FacetFinder(const Problem& problem, const std::vector<Viewpoint>& viewpoints, const Options& options,
+FacetFinder::FacetFinder(Problem& problem, const std::vector<Viewpoint>& viewpoints, const Options& options,
                          float noise)
-    : viewpoints_(&viewpoints), options_(options), noise_(noise), beams_(4, Beams::kGroups * problem.lidars.size()) {
+    : problem_(&problem), viewpoints_(&viewpoints), options_(options), noise_(noise), beams_(4, Beams::kGroups * problem.lidars.size()) {
   float* values = beams_.data();
   for (const Lidar& lidar : problem.lidars) {
     for (const double value : lidar.beams.values) *values++ = static_cast<float>(value);
@@ -122,26 +124,28 @@ void FacetFinder::split(std::span<Placed> points, const Eigen::Vector3f& middle,
 void FacetFinder::add_sides(std::span<const Placed> points, const Fit& fit, std::vector<Facet>& facets) {
   const Eigen::Vector3f mean = fit.mean.cast<float>();
   const Eigen::Vector3f normal = fit.axes.col(0).cast<float>();
-  const Facet bare{centre_ + fit.mean, normal, fit.axes.rightCols<2>().cast<float>(), Mat3::Zero(), {}};
+  const Facet bare{centre_ + fit.mean, normal, fit.axes.rightCols<2>().cast<float>()};
   std::array<Facet, 2> sides{bare, bare};
   for (const Placed& point : points) {
     const Viewpoint& view = (*viewpoints_)[point.sweep];
     const auto seen_from = [&](const std::array<Vec3, 2>& ends) -> Eigen::Vector3f {
-      return point.position - (ends[0] - centre_ + point.phase * (ends[1] - ends[0])).cast<float>();
+      return point.spot - (ends[0] - centre_ + point.phase * (ends[1] - ends[0])).cast<float>();
     };
+    if (std::abs(problem_->sweeps[point.sweep].carried.dot(normal)) > 0.3F) continue;
     Hit hit;
     hit.beam = BeamSlopes(view.R_lidar_map * seen_from(view.lidar), view.R_lidar_map * normal);
     // One ring of a spinning LiDAR fits a thin plane through the sensor, whatever it falls on.
     if (std::abs(hit.beam.aim[0]) < TUNE("EDGE", 0.03)) continue;
-    const Eigen::Vector3f lever = seen_from(view.body);
-    const Eigen::Vector3f offset = point.position - mean;
+    const Eigen::Vector3f offset = point.spot - mean;
+    const Eigen::Vector3f lever = seen_from(view.body) - normal.dot(offset) * normal;
     const Eigen::Index common = point.group / Beams::kGroups * Beams::kGroups;
     hit.turn = {lever.x(), lever.y(), lever.z(), 0};
-    hit.where = {1, bare.axes.col(0).dot(offset), bare.axes.col(1).dot(offset), 0};
-    hit.distance = normal.dot(offset) + hit.beam.aim.dot(beams_.col(common) + beams_.col(point.group)) +
+    hit.where = {1, bare.axes.col(0).dot(offset), bare.axes.col(1).dot(offset), hit.beam.aim[0]};
+    hit.distance = normal.dot(point.position - mean) + hit.beam.aim.dot(beams_.col(common) + beams_.col(point.group)) +
                    hit.beam.shape.dot(beams_.col(common + 1));
     hit.phase = point.phase;
     hit.sweep = point.sweep;
+    hit.number = point.number;
     hit.group = point.group;
     std::vector<Hit>& hits = sides[hit.beam.aim[0] > 0 ? 1 : 0].hits;
     if (hits.empty()) hits.reserve(points.size());
@@ -160,27 +164,35 @@ bool FacetFinder::weigh(Facet& facet) const {
   const auto outlying = static_cast<float>(TUNE("CAUCHY", 6));
   const auto shared = static_cast<float>(TUNE("SHARED", 4));
   const auto least = static_cast<float>(count * TUNE("LEAST", 1e-7));
-  for (Hit& hit : facet.hits) hit.weight = 1;
-  for (int pass = 0; pass < 2; ++pass) {
+  const std::size_t stride = 1 + facet.hits.size() / 100;
+  for (Hit& hit : facet.hits) hit.weight = 1e3;
+  for (int pass = 0; pass < TUNE("PASSES", 3); ++pass) {
     if (!settle(facet)) return false;
-    float sum = 0;
+    std::vector<float> distances;
+    distances.reserve(facet.hits.size() / stride + 1);
     float typical = 0;
-    for (const Hit& hit : facet.hits) {
-      sum += std::abs(hit.distance);
-      typical += std::sqrt(typical_variance(hit));
+    for (std::size_t i = 0; i < facet.hits.size(); i += stride) {
+      distances.push_back(std::abs(facet.distance(facet.hits[i])));
+      typical += typical_variance(facet.hits[i]);
     }
-    // For a normal distribution, σ is a quarter more than the mean distance.
-    facet.thickness = 1.25F * sum / std::sqrt(count * (count - 3));
-    typical *= typical / (count * count);
+    typical /= static_cast<float>(distances.size());
+    // A normal distribution's σ, from its median distance. The fit has taken some freedom from the hits.
+    facet.thickness = 1.48F * median(std::move(distances)) * count / (count - 4);
     facet.noise = facet.thickness * facet.thickness / typical;
     const float shape = std::max(facet.noise - noise_, 0.0F) * typical;
     for (Hit& hit : facet.hits) {
       const float variance = noise_ * typical_variance(hit);
-      const float misfit = hit.distance * hit.distance / (outlying * (variance + shape));
-      hit.weight = 1 / ((variance + shared * shape + least) * (1 + misfit));
+      const float misfit = 1 + facet.distance(hit) * facet.distance(hit) / (outlying * (variance + shape));
+      hit.weight = float(TUNE("W", 0.5)) / ((variance + shared * shape + least) * misfit * misfit);
     }
   }
-  return settle(facet);
+  if (!settle(facet)) return false;
+  facet.normal = (facet.normal - facet.axes * facet.unknowns.segment<2>(1)).normalized();
+  for (const Hit& hit : facet.hits) {
+    const bool belongs = std::abs(facet.distance(hit)) < TUNE("BELONG", 5) * facet.thickness;
+    problem_->sweeps[hit.sweep].returns[hit.number].noise = belongs ? facet.distance(hit) / hit.beam.aim[0] : 0;
+  }
+  return true;
 }
 
 }  // namespace plait::adjustment

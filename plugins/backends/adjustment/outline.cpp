@@ -28,7 +28,7 @@ Outline::Outline(const Problem& problem, const Chain& chain, const Surfaces& sur
   // Only the lower triangle is read.
   H.diagonal() = H.diagonal().array() * (1 + 1e-9) + 1e-6;
   factors_.compute(H);
-  if (TUNE("LOG", 0)) std::fprintf(stderr, "knots %zu ok %d t %.2f\n", knots_.size(), factors_.info() == Eigen::Success, std::clock() * 1e-6);
+  if (TUNE("LOG", 0) > 1) std::fprintf(stderr, "knots %zu ok %d t %.2f\n", knots_.size(), factors_.info() == Eigen::Success, std::clock() * 1e-6);
 }
 
 void Outline::choose_knots(const Problem& problem) {
@@ -89,7 +89,7 @@ void Outline::add(const Chain& chain, MatX& H) const {
 
 /// Adds the Schur complement of one facet.
 void Outline::add(const Problem& problem, const Facet& facet, MatX& H) const {
-  using Tie = Eigen::Matrix<double, 6, 3>;
+  using Tie = Eigen::Matrix<double, 6, 4>;
   std::vector<std::pair<Eigen::Index, Tie>> ties;
   const auto tie_of = [&](Eigen::Index at) -> Tie& {
     const auto found = std::find_if(ties.rbegin(), ties.rend(), [&](const auto& tie) { return tie.first == at; });
@@ -97,15 +97,15 @@ void Outline::add(const Problem& problem, const Facet& facet, MatX& H) const {
   };
   const Vec3 normal = facet.normal.cast<double>();
   const std::size_t stride = 1 + facet.hits.size() / kSample;
-  Mat3 own = 1e-9 * Mat3::Identity();
+  Eigen::Matrix4d own = Facet::prior() + 1e-3 * Eigen::Matrix4d::Identity();
   for (std::size_t i = 0; i < facet.hits.size(); i += stride) {
     const Hit& hit = facet.hits[i];
     const Sweep& sweep = problem.sweeps[hit.sweep];
     const Follower& follower = followers_[sweep.to];
     const double share = follower.share - (sweep.from < sweep.to ? (1 - hit.phase) * follower.pace : 0);
     const double weight = static_cast<double>(stride) * hit.weight;
-    const Vec3 where = hit.where.head<3>().cast<double>();
-    const Vec3 position = facet.centre + facet.axes.cast<double>() * where.tail<2>();
+    const Eigen::Vector4d where = hit.where.cast<double>();
+    const Vec3 position = facet.centre + facet.axes.cast<double>() * where.segment<2>(1);
     const std::array at{6 * follower.knot, 6 * follower.knot + 6, beams_at(sweep.lidar)};
     std::array<Vec6, 3> rows;
     for (std::size_t end = 0; end < 2; ++end) {
@@ -120,7 +120,7 @@ void Outline::add(const Problem& problem, const Facet& facet, MatX& H) const {
       for (std::size_t b = 0; b <= a; ++b) H.block<6, 6>(at[a], at[b]).noalias() += weighted.lazyProduct(rows[b].transpose());
     }
   }
-  const Mat3 covariance = own.inverse();
+  const Eigen::Matrix4d covariance = own.inverse();
   for (const auto& [row, tie] : ties) {
     const Tie gain = tie * covariance;
     for (const auto& [column, other] : ties) {

@@ -29,7 +29,7 @@ Viewpoint viewpoint_of(const Problem& problem, const Sweep& sweep, const std::ve
   return view;
 }
 
-/// Calls `take(return, position, phase)` for each return of a sweep.
+/// Calls `take(return, position, ray, phase)` for each return of a sweep.
 template <class Take>
 void place(const Problem& problem, const Sweep& sweep, const std::vector<Pose>& path, const Take& take) {
   const double offset = problem.lidars[sweep.lidar].time_offset;
@@ -41,8 +41,9 @@ void place(const Problem& problem, const Sweep& sweep, const std::vector<Pose>& 
     const double steps = (time - sweep.first) * steps_per_second;
     const auto step = static_cast<std::size_t>(std::clamp(steps, 0.0, last_step));
     const Vec3 local = one.position.cast<double>();
-    const Vec3 before = path[step] * local;
-    take(one, before + (steps - static_cast<double>(step)) * (path[step + 1] * local - before),
+    const Vec3 ray = path[step].R * local;
+    const Vec3 before = ray + path[step].p;
+    take(one, before + (steps - static_cast<double>(step)) * (path[step + 1] * local - before), ray,
          std::clamp(1 + time * per_second, 0.0, 1.0));
   }
 }
@@ -69,7 +70,7 @@ std::vector<Vec3> returns_in_map(const Problem& problem, Sweep sweep) {
   std::vector<Vec3> positions;
   positions.reserve(sweep.returns.size());
   place(problem, sweep, lidar_path(problem, sweep),
-        [&](const Return& /*one*/, const Vec3& position, double /*phase*/) { positions.push_back(position); });
+        [&](const Return& /*one*/, const Vec3& position, const Vec3& /*ray*/, double /*phase*/) { positions.push_back(position); });
   return positions;
 }
 
@@ -82,14 +83,17 @@ Placement::Placement(const Problem& problem, double edge, const Vec3& corner) {
   for (const Sweep& sweep : problem.sweeps) {
     const std::vector<Pose> path = lidar_path(problem, sweep);
     const Beams& beams = problem.lidars[sweep.lidar].beams;
-    place(problem, sweep, path, [&](const Return& one, const Vec3& position, double phase) {
-      const Eigen::Vector3i cell = cell_of((position - corner) / edge);
+    place(problem, sweep, path, [&](const Return& one, const Vec3& position, const Vec3& ray, double phase) {
+      const Vec3 spot = position - one.noise / ray.norm() * ray;
+      const Eigen::Vector3i cell = cell_of((spot - corner) / edge);
       const std::size_t number = index.insert(cell);
       if (number == cells.size()) cells.push_back({corner + edge * (cell.cast<double>() + Vec3::Constant(0.5))});
       ++cells[number].end;
+      const Vec3& centre = cells[number].centre;
       unsorted.emplace_back(
-          number, Placed{(position - cells[number].centre).cast<float>(), static_cast<float>(phase),
+          number, Placed{(position - centre).cast<float>(), (spot - centre).cast<float>(), static_cast<float>(phase),
                          static_cast<std::uint32_t>(viewpoints.size()),
+                         static_cast<std::uint32_t>(&one - sweep.returns.data()),
                          static_cast<std::uint32_t>(sweep.lidar * Beams::kGroups + beams.group_of(one.position))});
     });
     viewpoints.push_back(viewpoint_of(problem, sweep, path));

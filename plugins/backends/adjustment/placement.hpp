@@ -7,12 +7,16 @@
 
 namespace plait::adjustment {
 
-/// A return in the map.
+/// A return in the map, from the centre of its cell.
 struct Placed {
-  Eigen::Vector3f position;  ///< From the centre of its cell.
-  float phase = 0;           ///< When it was measured: 0 at its sweep's earlier node, 1 at the later.
+  Eigen::Vector3f position;
+  /// Where it would be without its noise. That decides its cell and its slopes: if they went by `position`, they would
+  /// be correlated with its distance from the surface, and the run would bend in ways that seem to make the noise less.
+  Eigen::Vector3f spot;
+  float phase = 0;  ///< When it was measured: 0 at its sweep's earlier node, 1 at the later.
   std::uint32_t sweep = 0;
-  std::uint32_t group = 0;  ///< Its band, counting through all the LiDARs' Beams.
+  std::uint32_t number = 0;  ///< In its sweep.
+  std::uint32_t group = 0;   ///< Its band, counting through all the LiDARs' Beams.
 };
 
 /// Where a sweep's LiDAR was.

@@ -35,6 +35,7 @@ struct ImuStep {
 struct Return {
   Eigen::Vector3f position;  ///< In the LiDAR's frame.
   float time = 0;            ///< Its stamp less that of the sweep's later node, s.
+  float noise = 0;           ///< What its range has of noise, as far as the adjustment has found, m.
 };
 
 /// The returns of one LiDAR between two nodes. A rigid cloud has the same node twice, and no path.
@@ -49,6 +50,8 @@ struct Sweep {
   double first = 0;
   double last = 0;
   Pose T_to_from{};
+  /// In a lift, the direction in which the surroundings move along. Surfaces that face that way are left out.
+  Eigen::Vector3f carried = Eigen::Vector3f::Zero();
 };
 
 struct Lidar {

@@ -21,7 +21,7 @@ Eigen::Index common_group(const Hit& hit) { return hit.group / Beams::kGroups * 
 
 }  // namespace
 
-Surfaces::Surfaces(const Problem& problem, const Options& options, const Vec3& corner, float noise)
+Surfaces::Surfaces(Problem& problem, const Options& options, const Vec3& corner, float noise)
     : problem_(&problem), unknowns_(problem), noise_(noise) {
   Placement placement(problem, options.largest_cell, corner);
   viewpoints_ = std::move(placement.viewpoints);
@@ -35,17 +35,18 @@ Surfaces::Surfaces(const Problem& problem, const Options& options, const Vec3& c
   square_up();
 
   std::vector<float> noises;
-  double hits = 0;
+  std::vector<float> thicknesses;
   for (const std::vector<Facet>& part : parts_) {
     for (const Facet& facet : part) {
-      if (facet.hits.size() >= 30) noises.push_back(facet.noise);
-      thickness_ += facet.thickness * static_cast<double>(facet.hits.size());
-      hits += static_cast<double>(facet.hits.size());
+      if (facet.hits.size() < 30) continue;
+      noises.push_back(facet.noise);
+      thicknesses.push_back(facet.thickness);
     }
   }
-  if (!noises.empty()) noise_ = std::max(quantile(std::move(noises), 0.4), 0.01F);
-  thickness_ /= std::max(hits, 1.0);
-  if (TUNE("LOG", 0)) { std::size_t n = 0; for (auto& p : parts_) n += p.size(); std::fprintf(stderr, "facets %zu hits %.0f of %zu noise %.2f thick %.2f t %.2f\n", n, hits, placement.points.size(), noise_, thickness_ * 1e3, std::clock() * 1e-6); }
+  if (noises.empty()) return;
+  noise_ = std::max(quantile(std::move(noises), 0.4), 0.01F);
+  thickness_ = median(std::move(thicknesses));
+  if (TUNE("LOG", 0) > 1) { std::size_t n = 0, hits = 0; for (auto& p : parts_) {n += p.size(); for (auto& f : p) hits += f.hits.size();} std::fprintf(stderr, "facets %zu hits %zu of %zu noise %.2f thick %.2f t %.2f\n", n, hits, placement.points.size(), noise_, thickness_ * 1e3, std::clock() * 1e-6); }
 }
 
 /// Along a corridor, the errors of the walls' normals would pass for information. So where a sweep is blind in some
@@ -115,7 +116,7 @@ VecX Surfaces::gather(const Distance& distance_of) const {
         *distance = distance_of(hit, normal);
         pull += (hit.weight * *distance++ * hit.where).template cast<double>();
       }
-      const Eigen::Vector4f followed = padded((facet.covariance * pull.head<3>()).cast<float>());
+      const Eigen::Vector4f followed = (facet.covariance * pull).cast<float>();
       distance = distances.data();
       for (const Hit& hit : facet.hits) {
         const float push = hit.weight * (*distance++ - hit.where.dot(followed));

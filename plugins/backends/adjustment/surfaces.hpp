@@ -16,7 +16,7 @@ class Surfaces {
   static constexpr std::size_t kParts = 8;
 
   /// Finds the facets at the present poses, on a grid with a corner at `corner`. `noise` is the last round's noise().
-  Surfaces(const Problem& problem, const Options& options, const Vec3& corner, float noise);
+  Surfaces(Problem& problem, const Options& options, const Vec3& corner, float noise);
 
   const std::array<std::vector<Facet>, kParts>& parts() const { return parts_; }
   float noise() const { return noise_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "plugins/backends/adjustment/tune.hpp"
@@ -74,6 +75,8 @@ ImuStep step_of(const Estimate& posterior) {
     step.by_errors.middleRows<3>(row) = product(back, by_errors.middleRows(source, 3)).cast<float>();
   }
   step.noise = imu.noise;
+  step.noise.gyroscope_random_walk *= TUNE("GW", 1);
+  step.noise.accelerometer_random_walk *= TUNE("AW", 1);
   step.noise.gyroscope_noise_density = density_of(frame, &ImuSample::angular_rate, imu.noise.gyroscope_noise_density);
   step.noise.accelerometer_noise_density =
       density_of(frame, &ImuSample::specific_force, imu.noise.accelerometer_noise_density);
@@ -135,7 +138,31 @@ void Journal::add(const Estimate& posterior) {
     const Sweep rest{0, 0, lidar, {}, {}, sweep.first, sweep.last, sweep.T_to_from};
     entry.sweeps.push_back({rest, spool_.append(sweep.returns), spool_.append(sweep.path)});
   }
+  const bool follows = !entries_.empty() && entries_.back().segment == segment_;
+  const Vec3 jump = follows ? Vec3(posterior.moment(frame.begin).pose.p - entries_.back().odometry.pose.p) : Vec3::Zero();
   entries_.push_back(std::move(entry));
+  watch_for_rides(jump / std::max(to_seconds(frame.end - frame.begin), 1e-3));
+}
+
+/// In a lift, the odometry moves the body on steadily by more than its velocity against the walls. That `slip` is the
+/// cabin's velocity. The odometry notices a ride late, and its end early.
+void Journal::watch_for_rides(const Vec3& slip) {
+  constexpr double kSlowest = 0.15;  // m/s.
+  constexpr Stamp kShortest = 1'000'000'000;
+  constexpr Stamp kMargin = 3'000'000'000;
+  const Stamp now = entries_.back().odometry.stamp;
+  const bool steady = slip.norm() > kSlowest && (slip - slip_).norm() < 0.3 * slip.norm();
+  slip_ = slip;
+  if (!steady) slipping_since_ = now;
+  if (now - slipping_since_ >= kShortest) {
+    ride_ = now;
+    for (Entry& entry : std::views::reverse(entries_)) {
+      if (entry.odometry.stamp < slipping_since_ - kMargin) break;
+      entry.carried = slip.normalized();
+    }
+  } else if (entries_.size() > 1 && now - ride_ < kMargin) {
+    entries_.back().carried = entries_.end()[-2].carried;
+  }
 }
 
 void Journal::read(const Entry& entry, bool follows, adjustment::Problem& problem) const {
@@ -147,6 +174,7 @@ void Journal::read(const Entry& entry, bool follows, adjustment::Problem& proble
     sweep.to = node;
     sweep.returns = spool_.read(returns);
     sweep.path = spool_.read(path);
+    sweep.carried = (problem.nodes[node].pose.R * (entry.odometry.pose.R.transpose() * entry.carried)).cast<float>();
     if (!follows) sweep.T_to_from = {};
   }
 }

@@ -24,6 +24,7 @@ class Journal {
     adjustment::Node odometry;
     int segment = 0;
     Mat6 growth = Mat6::Zero();  ///< Of the filter's covariance since the frame before, along that frame's axes.
+    Vec3 carried = Vec3::Zero();  ///< See Sweep::carried; along the odometry's axes.
     Stored<adjustment::ImuStep> step{};
     std::vector<StoredSweep> sweeps{};
   };
@@ -40,11 +41,16 @@ class Journal {
   void read(const Entry& entry, bool follows, adjustment::Problem& problem) const;
 
  private:
+  void watch_for_rides(const Vec3& slip);
+
   mapping::Spool spool_;
   std::vector<const Sensor*> lidars_;
   std::size_t points_;
   int segment_ = 0;
   Mat6 covariance_ = Mat6::Zero();  ///< The filter's, of the last pose.
+  Vec3 slip_ = Vec3::Zero();
+  Stamp slipping_since_ = 0;
+  Stamp ride_ = 0;  ///< The latest frame of one.
   std::vector<Entry> entries_;
 };
 

@@ -41,6 +41,7 @@ Problem problem_of(const Journal& journal, Frames frames, const Correction& corr
     const adjustment::Node& before = problem.nodes[i - 1];
     problem.links.push_back(link_of(i, {before.stamp, before.pose}, {node.stamp, node.pose}, settings.rotation_drift,
                                     settings.position_drift));
+    problem.links.back().covariance.bottomRightCorner<3, 3>() *= std::max(1.0, node.velocity.squaredNorm() / TUNE("V2", 2));
     problem.links.back().covariance += TUNE("GROW", 1) * entry.growth;
   }
   return problem;
