@@ -75,7 +75,8 @@ void adjust(std::vector<Visit>& visits) {
   for (const Visit& visit : visits) {
     for (std::size_t i = 0; i < visit.views.size(); ++i) {
       const View& view = visit.views[i];
-      keyframes.push_back({view.T_map_view, view.points.unpack(), &visit == &visits.front() ? kHold : adjustment::kFree});
+      keyframes.push_back(
+          {view.T_map_view, view.points.unpack(), &visit == &visits.front() ? kHold : adjustment::kFree});
       if (i == 0) continue;
       const View& before = visit.views[i - 1];
       links.push_back({keyframes.size() - 2, keyframes.size() - 1, before.T_map_view.inverse() * view.T_map_view,

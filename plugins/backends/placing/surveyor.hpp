@@ -22,6 +22,7 @@ class Surveyor {
   /// For a cloud with no viewpoints: takes it that whatever stood within a metre or two of this point was seen too.
   void add_surroundings(const Vec3& point);
 
+  std::size_t tiles() const { return drafts_.size(); }
   /// Hands over the tiles that are `done`, or all, and forgets them.
   void finish(const TileTaker& take, const std::function<bool(const Key&)>& done = {});
   Tiles finish();

@@ -23,25 +23,33 @@ placing::Map open_cloud(const std::filesystem::path& file, const std::string& re
   if (offer == made.declaration.offers().end()) {
     throw InputError(fmt::format("plugin {} reads no clouds: it offers no {}", reader, CloudReader::kService));
   }
+  const auto refuse = [&] {
+    throw InputError(file.string() +
+                     " shows no surfaces; it must be in metres, with a point every half metre or closer");
+  };
+  // In millimetres, each point would take a tile of its own, and all of them more memory than there is.
+  constexpr std::size_t kManyTiles = 50'000;
   placing::Surveyor surveyor;
+  std::size_t points = 0;
   static_cast<const CloudReader*>(offer->provider)->read(file, [&](const Vec3& point) {
     if (!point.allFinite() || point.norm() >= atlas::kFarthest) return;
     surveyor.add_point(point);
     surveyor.add_surroundings(point);
+    if (surveyor.tiles() > kManyTiles + ++points / 100) refuse();
   });
   placing::Map map(surveyor.finish());
-  if (std::ranges::all_of(map.keys(), [&](const atlas::Key& key) { return map.load(key).surfels.empty(); })) {
-    throw InputError(file.string() +
-                     " shows no surfaces; it must be in metres, with a point every half metre or closer");
-  }
+  if (std::ranges::all_of(map.keys(), [&](const atlas::Key& key) { return map.load(key).surfels.empty(); })) refuse();
   return map;
 }
 
 }  // namespace
 
 placing::Map open_map(const std::filesystem::path& file, const std::string& reader) {
-  for (const char* extension : {".pcd", ".ply"}) {
-    if (::strcasecmp(file.extension().c_str(), extension) == 0) return open_cloud(file, reader);
+  const auto has = [&](const char* extension) { return ::strcasecmp(file.extension().c_str(), extension) == 0; };
+  if (has(".pcd") || has(".ply")) return open_cloud(file, reader);
+  for (const char* extension : {".las", ".laz", ".e57", ".xyz"}) {
+    if (has(extension))
+      throw InputError(file.string() + " is a kind of cloud that Plait does not read; export it as PLY or PCD");
   }
   const auto stored = std::make_shared<atlas::Reader>(file);
   return {stored->tiles(), [stored](const atlas::Key& key) { return stored->tile(key); }};

@@ -173,6 +173,7 @@ TEST_F(Within, RefusesBadUsage) {
       {{"--initial-pose", "0,0,0,0"}, "name that with --within"},
       {{"--within", kStoredRoom, "--initial-pose", "1,2,3"}, "must be x, y, z and"},
       {{"--within", kStoredRoom, "--initial-pose", "1,2,3,north"}, "north"},
+      {{"--within", "survey.LAS"}, "export it as PLY or PCD"},
       {{"--within", "README.md"}, "is not an atlas"}};
   for (const auto& [arguments, message] : faults) {
     EXPECT_EQ(run(room(), "refused", arguments), 2) << message;
@@ -183,7 +184,6 @@ TEST_F(Within, RefusesBadUsage) {
 TEST_F(Within, MergesVisitsInAnyOrderAndNamesThoseThatDoNotOverlap) {
   const std::string town =
       "scene: town, length: 480, cameras: [], lidars: [{points: 3200, max_range: 25}], duration: 36";
-  ASSERT_EQ(run(town, "whole", {}), 0) << said;
   ASSERT_EQ(run(town, "a", {"--atlas", "--duration", "12"}), 0) << said;
   ASSERT_EQ(run(town, "b", {"--atlas", "--start", "8", "--duration", "23"}), 0) << said;
   ASSERT_EQ(run(town, "c", {"--atlas", "--start", "27"}), 0) << said;
@@ -197,8 +197,10 @@ TEST_F(Within, MergesVisitsInAnyOrderAndNamesThoseThatDoNotOverlap) {
   for (const auto& [number, name] : {std::pair("1", "a"), {"2", "c"}, {"3", "b"}}) {
     const std::string merged = fmt::format("all/trajectory-{}.tum", number);
     EXPECT_EQ(table(merged, ' ').size(), table(fmt::format("{}/trajectory.tum", name), ' ').size());
-    EXPECT_LT(gap(merged, "whole/trajectory.tum"), 0.3) << name;
   }
+  EXPECT_LT(gap("all/trajectory-1.tum", "a/trajectory.tum"), 0.3) << "the first keeps its frame";
+  EXPECT_LT(gap("all/trajectory-1.tum", "all/trajectory-3.tum"), 0.05);
+  EXPECT_LT(gap("all/trajectory-2.tum", "all/trajectory-3.tum"), 0.05);
   for (const std::string& map : {atlas("all"), (scratch / "all/map.ply").string()}) {
     ASSERT_EQ(run(town, "later", {"--start", "30", "--within", map}), 0) << said;
     EXPECT_LT(gap("later/trajectory.tum", "all/trajectory-2.tum"), 0.08) << map;
@@ -219,7 +221,8 @@ TEST_F(LookAlikes, CloseNoLoopBetweenStoreysOrAisles) {
 
 TEST_F(LookAlikes, StillLetALoopTieANewSegmentWhereThePlaceIsUnique) {
   ASSERT_EQ(run(room("", "length: 32"), "first", {}), 0) << said;
-  const std::string broken = "scene: room, length: 32, cameras: [], lidars: [{outages: [15, 18]}], imu: {outages: [15, 18]}";
+  const std::string broken =
+      "scene: room, length: 32, cameras: [], lidars: [{outages: [15, 18]}], imu: {outages: [15, 18]}";
   const auto views = [&] { return atlas::Reader(scratch / "later/atlas").visits().at(0).views.size(); };
   EXPECT_EQ(run(broken, "later", {"--atlas"}), 3);
   EXPECT_LT(gap("later/trajectory.tum", "first/trajectory.tum"), 0.05) << said;

@@ -94,12 +94,15 @@ TEST(Registration, TellsOfAnotherPlaceOfAFreeDirectionAndOfNoData) {
   EXPECT_EQ(register_cloud(yard(1, noise, 1500), {}, 1.2, {}).matches, 0);
 }
 
-/// The loops that scan_context finds, given the true poses.
-std::vector<LoopConstraint> loops_in(testkit::Scenario scenario, const testkit::Settings& settings = {}) {
+/// The loops that scan_context finds, given the true poses, but for a `slip` from 14 s to 26 s.
+std::vector<LoopConstraint> loops_in(testkit::Scenario scenario, const testkit::Settings& settings = {},
+                                     const Vec3& slip = Vec3::Zero()) {
   scenario.cameras.clear();
   scenario.lidars.front().points = 2400;
   const testkit::Simulation simulation(scenario);
-  testkit::Fixture fixture(simulation.rig(), simulation.motion());
+  testkit::Fixture fixture(simulation.rig(), [&](double t) {
+    return Pose{Mat3::Identity(), std::clamp((t - 14) / 12, 0.0, 1.0) * slip} * simulation.motion()(t);
+  });
   Node& node = fixture.add(std::unique_ptr<Node>(load_plugin("scan_context").create()), "loops", settings);
   while (testkit::seconds_at(fixture.frame().end) < simulation.duration() - 0.2) {
     fixture.next_frame();
@@ -129,6 +132,16 @@ TEST(ScanContext, ClosesTrueLoopsWithEachPatternAndFromTheOppositeDirection) {
     const std::vector<LoopConstraint> loops = loops_in(scenario, {.parameters = {{"max_drift", 1.0}}});
     EXPECT_GE(loops.size(), 2U);
     expect_true(loops);
+  }
+}
+
+TEST(ScanContext, OverrulesAnOdometryThatHasDriftedAnyWay) {
+  for (const Vec3& slip : {Vec3(6, -4, 0), Vec3(0, 0, 3), Vec3(0, 0, -3)}) {
+    const std::vector<LoopConstraint> loops = loops_in(testkit::scenario_of("town"), {}, slip);
+    EXPECT_GE(loops.size(), 2U) << slip.transpose();
+    for (const LoopConstraint& loop : loops) {
+      EXPECT_LT((loop.later.pose.p - loop.earlier.pose * loop.T_earlier_later.p - slip).norm(), 0.03);
+    }
   }
 }
 
