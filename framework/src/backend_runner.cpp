@@ -12,9 +12,17 @@ namespace plait {
 
 BackendRunner::BackendRunner(std::vector<Backend*> backends, int lag)
     : backends_(std::move(backends)), lag_(static_cast<std::size_t>(lag)) {
-  if (!backends_.empty() && thread_limit() > 1) {
-    worker_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
-  }
+  if (thread_limit() > 1) start_worker();
+}
+
+void BackendRunner::start_worker() {
+  if (backends_.empty() || worker_.joinable()) return;
+  worker_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+}
+
+void BackendRunner::stop_waiting() {
+  patient_ = false;
+  start_worker();
 }
 
 void BackendRunner::submit(const Estimate& posterior) {
@@ -24,7 +32,9 @@ void BackendRunner::submit(const Estimate& posterior) {
       jobs.emplace_back(backend, std::move(job));
     }
   }
+  constexpr std::size_t kMostOverdue = 600;
   take_until(++frame_, patient_);
+  if (promised_.size() > lag_ + kMostOverdue) take_until(promised_.front().due, true);
   if (!jobs.empty()) enqueue(std::move(jobs));
 }
 

@@ -23,8 +23,9 @@ class BackendRunner {
   void submit(const Estimate& posterior);
   /// With a limit of one thread there is no worker, and this does the queued jobs.
   void work_if_alone();
-  /// From now on, submit() leaves a result that is due until it is ready.
-  void stop_waiting() { patient_ = false; }
+  /// From now on there is a worker, and submit() leaves a result that is due until it is ready. It waits only if so
+  /// many jobs have piled up that they would fill the memory.
+  void stop_waiting();
   /// Takes in every result.
   void drain();
   /// Lets each backend finish, as a last job, and takes in its result.
@@ -42,6 +43,7 @@ class BackendRunner {
     std::future<std::optional<Correction>> result;
   };
 
+  void start_worker();
   void enqueue(Jobs jobs);
   void work(const std::stop_token& stop);
   void take_until(std::size_t frame, bool waiting);

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <mutex>
 #include <utility>
 
 #include "plait/error.hpp"
 #include "predictor.hpp"
+#include "reception.hpp"
 
 namespace plait {
 namespace {
@@ -52,17 +54,21 @@ void check_fit(const Message& message, const Rig& rig) {
 
 }  // namespace
 
+/// Messages pass the reception on the threads that push them, and then a queue to the estimator's thread.
 class LiveOdometry::Worker {
  public:
   Worker(const Pipeline& pipeline, const Rig& rig, LiveOptions options)
-      : rig_(rig),
-        options_(std::move(options)),
-        queue_(options_.queue_bytes, options_.overflow),
+      : options_(std::move(options)),
+        queue_(options_.queue_bytes, options_.real_time ? Overflow::kDropOldest : options_.overflow,
+               options_.real_time ? std::optional(Shedding()) : std::nullopt),
         predictor_(options_.T_imu_body),
         odometry_(
-            pipeline.build(rig_), options_.output_folder,
+            pipeline.build(rig), options_.output_folder,
             [this](const FrameResult& frame, const Estimate& posterior) { take(frame, posterior); },
-            [this](const ImuSample& sample) { predict(sample); }),
+            [this](const ImuSample& sample) {
+              if (!options_.real_time) predict(sample);
+            }),
+        reception_(odometry_.graph()),
         outcome_(std::async(std::launch::async, &Worker::work, this)) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -73,22 +79,78 @@ class LiveOdometry::Worker {
   }
 
   void push(Message message) {
-    check_fit(message, rig_);
-    if (queue_.push(std::move(message))) return;
-    std::shared_future<Outcome>(outcome_).get();
+    check_fit(message, rig());
+    if (!receive([&] { return reception_.take(std::move(message)); })) return;
+    outcome();
     throw std::logic_error("push() was called after finish()");
   }
 
+  void suggest(const Pose& T_map_body) {
+    const std::scoped_lock lock(news_mutex_);
+    suggestion_ = T_map_body * options_.T_imu_body.inverse();
+  }
+
+  Health health() const {
+    if (outcome_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) outcome();
+    const std::scoped_lock lock(reception_mutex_);
+    Health health = reception_.health();
+    const char* const fault = options_.real_time ? ": shed to keep up" : ": dropped by the full queue";
+    for (const auto& [sensor, count] : queue_.dropped()) {
+      health.faults[rig().sensors[static_cast<std::size_t>(sensor)].name + fault] = count;
+    }
+    return health;
+  }
+
+  bool wants_colour() const { return odometry_.wants_colour(); }
+
   Outcome finish() {
+    receive([&] {
+      ended_ = true;
+      return reception_.flush();
+    });
     queue_.close();
-    return std::shared_future<Outcome>(outcome_).get();
+    Outcome whole = outcome();
+    const Health received = health();
+    whole.notes.insert(whole.notes.begin(), received.notes.begin(), received.notes.end());
+    whole.faults.insert(received.faults.begin(), received.faults.end());
+    return whole;
   }
 
  private:
+  const Rig& rig() const { return *odometry_.graph().rig; }
+  Outcome outcome() const { return std::shared_future<Outcome>(outcome_).get(); }
+
+  /// Passes on the messages that `mend` returns, unless the odometry has ended. Returns whether it has.
+  template <class Mend>
+  bool receive(const Mend& mend) {
+    const std::scoped_lock lock(reception_mutex_);
+    if (ended_) return true;
+    try {
+      std::vector<Message> messages = mend();
+      if (options_.real_time) clock_shift_ = reception_.clock_shift();
+      for (Message& message : messages) {
+        // The estimator is woken last, so that it cannot take the processor from the prediction.
+        const auto* sample = std::get_if<ImuSample>(&message.data);
+        if (sample != nullptr && options_.real_time) predict(*sample);
+        if (!queue_.push(std::move(message))) return ended_ = true;
+      }
+    } catch (...) {
+      const std::scoped_lock news_lock(news_mutex_);
+      refusal_ = std::current_exception();
+      queue_.close();
+      ended_ = true;
+    }
+    return ended_;
+  }
+
   void take(const FrameResult& frame, const Estimate& posterior) {
-    predictor_.start_from(frame, posterior.state());
+    has_frame_ = true;
+    if (options_.on_state) predictor_.start_from(frame, posterior.state(), odometry_.graph());
     if (options_.on_frame) options_.on_frame(frame);
-    if (options_.on_state && !posterior.trajectory().is_measured()) publish(predictor_.at_frame(posterior));
+    if (options_.on_state && !posterior.trajectory().is_measured()) {
+      publish(body_state(frame, posterior, options_.T_imu_body));
+    }
+    if (options_.on_estimate) options_.on_estimate(frame, posterior);
   }
 
   void predict(const ImuSample& sample) {
@@ -96,34 +158,58 @@ class LiveOdometry::Worker {
     if (const std::optional<BodyState> state = predictor_.add(sample, odometry_.graph())) publish(*state);
   }
 
-  void publish(const BodyState& state) {
+  void publish(BodyState state) {
+    const std::scoped_lock lock(state_mutex_);
     if (published_ && state.stamp <= *published_) return;
     published_ = state.stamp;
+    state.clock_shift = clock_shift_;
     options_.on_state(state);
+  }
+
+  /// Takes what the other threads have left for the estimator's.
+  template <class News>
+  News collect(News& news) {
+    const std::scoped_lock lock(news_mutex_);
+    return std::exchange(news, {});
   }
 
   Outcome work() {
     try {
-      for (std::optional<Message> message; (message = queue_.pop()) && !abandoned_;) odometry_.push(*message);
+      if (options_.real_time) odometry_.stop_waiting_for_backends();
+      for (std::optional<Message> message; (message = queue_.pop()) && !abandoned_;) {
+        if (const auto T_map_imu = has_frame_ ? collect(suggestion_) : std::nullopt) odometry_.suggest(*T_map_imu);
+        odometry_.push_mended(std::move(*message));
+      }
+      if (const std::exception_ptr refusal = collect(refusal_)) std::rethrow_exception(refusal);
     } catch (...) {
       queue_.close();
-      odometry_.finish();
+      try {
+        odometry_.finish();
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first failure is the cause.
+      }
       throw;
     }
-    if (abandoned_) return {};
-    Outcome outcome = odometry_.finish();
-    for (const auto& [sensor, count] : queue_.dropped()) {
-      outcome.faults[rig_.sensors[static_cast<std::size_t>(sensor)].name + ": dropped by the full queue"] = count;
-    }
-    return outcome;
+    return abandoned_ ? Outcome() : odometry_.finish();
   }
 
-  Rig rig_;
   LiveOptions options_;
   MessageQueue queue_;
   Predictor predictor_;
-  std::optional<Stamp> published_;
   Odometry odometry_;
+  bool has_frame_ = false;
+
+  mutable std::mutex reception_mutex_;
+  Reception reception_;
+  bool ended_ = false;
+  std::atomic<Stamp> clock_shift_ = 0;
+
+  std::mutex state_mutex_;
+  std::optional<Stamp> published_;
+
+  std::mutex news_mutex_;
+  std::optional<Pose> suggestion_;
+  std::exception_ptr refusal_;
+
   std::atomic<bool> abandoned_ = false;
   std::shared_future<Outcome> outcome_;  ///< Last, because its thread uses all the rest.
 };
@@ -134,6 +220,12 @@ LiveOdometry::LiveOdometry(const Pipeline& pipeline, const Rig& rig, LiveOptions
 LiveOdometry::~LiveOdometry() = default;
 
 void LiveOdometry::push(Message message) { worker_->push(std::move(message)); }
+
+void LiveOdometry::suggest(const Pose& T_map_body) { worker_->suggest(T_map_body); }
+
+Health LiveOdometry::health() const { return worker_->health(); }
+
+bool LiveOdometry::wants_colour() const { return worker_->wants_colour(); }
 
 Outcome LiveOdometry::finish() { return worker_->finish(); }
 

@@ -32,7 +32,7 @@ bool MessageQueue::push(Message message) {
   while (overflow_ == Overflow::kDropOldest && !messages_.empty() && bytes_ + bytes > max_bytes_) drop_oldest();
   bytes_ += bytes;
   if (is_bulky(message)) ++bulky_;
-  messages_.push_back(std::move(message));
+  messages_.push_back({std::move(message), Clock::now()});
   has_messages_.notify_one();
   if (overflow_ == Overflow::kWait && bytes_ >= max_bytes_) {
     has_room_.wait(lock, [&] { return closed_ || bytes_ <= max_bytes_ / 2; });
@@ -40,24 +40,37 @@ bool MessageQueue::push(Message message) {
   return true;
 }
 
-void MessageQueue::drop_oldest() {
-  const auto oldest = bulky_ > 0 ? std::ranges::find_if(messages_, is_bulky) : messages_.begin();
-  if (bulky_ > 0) --bulky_;
-  bytes_ -= bytes_of(*oldest);
-  ++dropped_[oldest->sensor];
-  messages_.erase(oldest);
-}
-
-std::optional<Message> MessageQueue::pop() {
-  std::unique_lock lock(mutex_);
-  has_messages_.wait(lock, [&] { return closed_ || !messages_.empty(); });
-  if (messages_.empty()) return std::nullopt;
-  Message message = std::move(messages_.front());
-  messages_.pop_front();
+Message MessageQueue::remove(const std::deque<Entry>::iterator& entry) {
+  Message message = std::move(entry->message);
+  messages_.erase(entry);
   bytes_ -= bytes_of(message);
   if (is_bulky(message)) --bulky_;
   if (bytes_ <= max_bytes_ / 2) has_room_.notify_all();
   return message;
+}
+
+void MessageQueue::drop_oldest() {
+  ++dropped_[remove(bulky_ > 0 ? std::ranges::find_if(messages_, is_bulky, &Entry::message) : messages_.begin())
+                 .sensor];
+}
+
+bool MessageQueue::must_shed(const Entry& entry) {
+  if (!shedding_ || !is_bulky(entry.message)) return false;
+  const Clock::time_point now = Clock::now();
+  if (now - entry.pushed < shedding_->late_after) return false;
+  late_since_ = late_since_.value_or(now);
+  return now - *late_since_ >= shedding_->grace;
+}
+
+std::optional<Message> MessageQueue::pop() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    if (messages_.empty()) late_since_.reset();
+    has_messages_.wait(lock, [&] { return closed_ || !messages_.empty(); });
+    if (messages_.empty()) return std::nullopt;
+    if (!must_shed(messages_.front())) return remove(messages_.begin());
+    drop_oldest();
+  }
 }
 
 void MessageQueue::close() {

@@ -11,9 +11,20 @@ namespace {
 
 /// Longer than a warm-up and the wait for a late sensor can last.
 constexpr Stamp kLongestImuHistory = 30'000'000'000;
+/// A state that the IMU alone has carried for longer is not good.
+constexpr Stamp kLongestForecast = 1'000'000'000;
 
 /// Where a block starts in the navigation error.
 constexpr Eigen::Index first_of(BlockId id) { return 3 * static_cast<Eigen::Index>(id); }
+
+BodyState state_after(const FrameResult& frame, const ImuSample& sample, const Pose& T_imu_body) {
+  BodyState state = body_state(frame.navigation, frame.covariance, sample, T_imu_body);
+  state.T_map_odom = frame.T_map_odom;
+  state.placed = frame.placed;
+  state.status = frame.status;
+  state.frame = frame.stamp;
+  return state;
+}
 
 }  // namespace
 
@@ -35,42 +46,57 @@ BodyState body_state(const Navigation& navigation, const NavigationMatrix& covar
   state.velocity = navigation.velocity + swing;
   state.angular_velocity = T_imu_body.R.transpose() * rate;
   state.covariance = product_transposed(product(J, covariance), J);
+  const Mat3 of_bias = covariance.block<3, 3>(first_of(kGyroBias), first_of(kGyroBias));
+  state.angular_velocity_covariance = T_imu_body.R.transpose() * of_bias * T_imu_body.R;
   return state;
 }
 
-void Predictor::start_from(const FrameResult& frame, const State& posterior) {
-  frame_ = frame;
-  posterior_ = posterior;
-  now_ = frame.stamp;
-  while (samples_.size() > 1 && samples_[1].stamp <= now_) samples_.pop_front();
+BodyState body_state(const FrameResult& frame, const Estimate& posterior, const Pose& T_imu_body) {
+  constexpr Eigen::Index kRateRow = 6;
+  Variable motion;
+  const Vec3 rate = posterior.moment(frame.stamp, &motion).angular_rate;
+  BodyState state = state_after(frame, {frame.stamp, rate + frame.navigation.gyro_bias}, T_imu_body);
+  const Mat3 of_rate = posterior.covariance(motion).block<3, 3>(kRateRow, kRateRow);
+  state.angular_velocity_covariance = T_imu_body.R.transpose() * of_rate * T_imu_body.R;
+  return state;
 }
 
-std::optional<BodyState> Predictor::add(const ImuSample& sample, const Graph& graph) {
-  samples_.push_back(sample);
-  while (samples_.front().stamp < sample.stamp - kLongestImuHistory) samples_.pop_front();
-  if (!posterior_ || sample.stamp <= now_ || samples_.size() < 2) return std::nullopt;
-
-  auto after = std::ranges::upper_bound(std::next(samples_.begin()), samples_.end(), now_, {}, &ImuSample::stamp);
-  for (; after != samples_.end(); now_ = after++->stamp) {
+bool Predictor::Forecast::follow(const std::deque<ImuSample>& samples, const Graph& graph) {
+  if (samples.size() < 2) return false;
+  auto after = std::ranges::upper_bound(std::next(samples.begin()), samples.end(), now, {}, &ImuSample::stamp);
+  for (; after != samples.end(); now = after++->stamp) {
     const std::array pair{*std::prev(after), *after};
     const auto carries = [&](const std::unique_ptr<Node>& node) {
       return node->role() == Role::kMotion &&
-             blaming(*node, [&] { return static_cast<MotionModel&>(*node).forecast(*posterior_, pair, now_, frame_); });
+             blaming(*node, [&] { return static_cast<MotionModel&>(*node).forecast(posterior, pair, now, frame); });
     };
-    if (std::ranges::none_of(graph.nodes, carries)) return std::nullopt;
+    if (std::ranges::none_of(graph.nodes, carries)) return false;
   }
-  return state_at(sample);
+  return true;
 }
 
-BodyState Predictor::at_frame(const Estimate& posterior) const {
-  return state_at({frame_.stamp, posterior.moment(frame_.stamp).angular_rate + frame_.navigation.gyro_bias});
+void Predictor::start_from(const FrameResult& frame, const State& posterior, const Graph& graph) {
+  Forecast next{posterior, frame, frame.stamp};
+  std::unique_lock lock(mutex_);
+  const std::deque<ImuSample> known = samples_;
+  lock.unlock();
+  next.follow(known, graph);
+  lock.lock();
+  forecast_ = std::move(next);
+  while (samples_.size() > 1 && samples_[1].stamp <= frame.stamp) samples_.pop_front();
 }
 
-BodyState Predictor::state_at(const ImuSample& sample) const {
-  BodyState state = body_state(frame_.navigation, frame_.covariance, sample, T_imu_body_);
-  state.T_map_odom = frame_.T_map_odom;
-  state.status = frame_.status;
-  state.frame = frame_.stamp;
+std::optional<BodyState> Predictor::add(const ImuSample& sample, const Graph& graph) {
+  const std::scoped_lock lock(mutex_);
+  samples_.push_back(sample);
+  while (samples_.front().stamp < sample.stamp - kLongestImuHistory) samples_.pop_front();
+  if (!forecast_ || sample.stamp <= forecast_->now || !forecast_->follow(samples_, graph)) return std::nullopt;
+
+  BodyState state = state_after(forecast_->frame, sample, T_imu_body_);
+  if (sample.stamp - state.frame > kLongestForecast) state.status = std::max(state.status, Status::kDegraded);
+  const double density = graph.rig->imu().noise.gyroscope_noise_density;
+  const double spacing = to_seconds(sample.stamp - samples_[samples_.size() - 2].stamp);
+  state.angular_velocity_covariance.diagonal().array() += density * density / spacing;
   return state;
 }
 
