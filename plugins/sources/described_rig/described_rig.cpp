@@ -38,21 +38,6 @@ void read_records(Source& source, const Topic& topic, const Visit& visit) {
   source.select(kNoSensors, {});
 }
 
-Frames read_frames(Source& source, const std::vector<Topic>& topics) {
-  Frames frames;
-  for (const bool declared_static : {false, true}) {
-    for (const Topic& topic : topics) {
-      if (!topic.message_type.ends_with("/TFMessage") && topic.message_type != "tf/tfMessage") continue;
-      if (topic.name.ends_with("tf_static") != declared_static) continue;
-      read_records(source, topic, [&](const Record& record) {
-        frames.add(record, declared_static);
-        return declared_static || record.stamp - topic.first < kTfLook;
-      });
-    }
-  }
-  return frames;
-}
-
 /// The CameraInfo in the image's namespace, or in the nearest one above it.
 const Topic* info_topic_for(std::string image, const std::vector<Topic>& topics) {
   for (auto slash = image.rfind('/'); !image.empty(); slash = image.rfind('/')) {
@@ -248,6 +233,21 @@ class Describer {
 };
 
 }  // namespace
+
+Frames read_frames(Source& source, const std::vector<Topic>& topics) {
+  Frames frames;
+  for (const bool declared_static : {false, true}) {
+    for (const Topic& topic : topics) {
+      if (!topic.message_type.ends_with("/TFMessage") && topic.message_type != "tf/tfMessage") continue;
+      if (topic.name.ends_with("tf_static") != declared_static) continue;
+      read_records(source, topic, [&](const Record& record) {
+        frames.add(record, declared_static);
+        return declared_static || record.stamp - topic.first < kTfLook;
+      });
+    }
+  }
+  return frames;
+}
 
 Record first_record(Source& source, const Topic& topic) {
   Record first;

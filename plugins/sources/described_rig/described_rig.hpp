@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plait/source.hpp"
+#include "plugins/sources/described_rig/frames.hpp"
 
 namespace plait::sources {
 
@@ -35,6 +36,9 @@ DescribedRig describe_rig(Source& source);
 
 /// A topic's first message, read in the same way. It has no fields if that fails.
 Record first_record(Source& source, const Topic& topic);
+
+/// The joints on those of `topics` that hold TF, likewise.
+Frames read_frames(Source& source, const std::vector<Topic>& topics);
 
 /// The rig, without the sensors that have gaps. Throws an InputError that names what is missing, if anything is.
 Rig complete_rig(DescribedRig described, const std::filesystem::path& recording);

@@ -20,6 +20,9 @@ class Frames {
   std::optional<Pose> between(const std::string& a, const std::string& b) const;
   /// Whether another frame that is joined to this one lies within `tolerance` of a place in it.
   bool has_frame_at(const std::string& frame, const Vec3& place, double tolerance) const;
+  /// The last frame that rigid joints lead to, going up, and T_root_frame.
+  std::pair<std::string, Pose> root_of(std::string frame) const;
+  bool has_parent(const std::string& frame) const { return joints_.contains(frame); }
 
  private:
   struct Joint {
@@ -27,9 +30,6 @@ class Frames {
     Pose T_parent_child;
     bool moves = false;
   };
-
-  /// The last frame that rigid joints lead to, going up, and T_root_frame.
-  std::pair<std::string, Pose> root_of(std::string frame) const;
 
   std::map<std::string, Joint> joints_;  ///< By child.
 };

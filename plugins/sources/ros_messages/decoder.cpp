@@ -16,6 +16,7 @@ using sources::Wire;
 constexpr std::size_t kMostTimings = 5;
 constexpr std::size_t kMostDamagedToStudy = 5;
 constexpr std::size_t kMostToStudy = 200;
+constexpr std::size_t kMostInOneTurn = 50;  ///< Messages, when two sensors take turns.
 
 /// A tool that writes a recording from files gives each message its stamp as its arrival, perhaps rounded.
 bool is_copy_of(Stamp arrival, Stamp stamp) {
@@ -83,6 +84,8 @@ class Decoder::Implementation {
     }
   }
 
+  std::size_t damaged() const { return damaged_; }
+
   std::vector<std::string> notes() const {
     std::vector<std::string> notes;
     if (const auto note = converter_->note()) notes.push_back(fmt::format("{}: {}.", sensor_->name, *note));
@@ -100,7 +103,8 @@ class Decoder::Implementation {
     if (damaged_++ == 0) first_damage_ = damage.what();
   }
 
-  /// A frame may be renamed during a recording. One that comes back after another is one of two sensors.
+  /// A frame may be renamed during a recording, or garbled in one message. One that keeps coming back after another
+  /// is one of two sensors.
   bool is_own(std::string_view frame) {
     if (!first_frame_) first_frame_ = wanted_frame_.value_or(std::string(frame));
     if (frame != *first_frame_) {
@@ -108,6 +112,11 @@ class Decoder::Implementation {
       return !wanted_frame_;
     }
     if (wanted_frame_ || !other_frame_) return true;
+    if (decoded_ > 0 && (!returned_at_ || decoded_ - *returned_at_ > kMostInOneTurn)) {
+      returned_at_ = decoded_;
+      other_frame_.reset();
+      return true;
+    }
     throw InputError(fmt::format(
         "two sensors share its topic: the frames `{0}` and `{1}` take turns. Say which of them the rig's mounting is "
         "for, with `hints: {{frame_id: {0}}}` or `hints: {{frame_id: {1}}}`. To use both, give each an entry in the "
@@ -133,6 +142,7 @@ class Decoder::Implementation {
 
   std::optional<std::string> first_frame_;
   std::optional<std::string> other_frame_;
+  std::optional<std::size_t> returned_at_;  ///< How many messages were decoded when the first frame last came back.
   std::vector<Timing> timings_;
   std::size_t tried_ = 0;
   std::size_t studied_ = 0;
@@ -155,6 +165,7 @@ const std::vector<Decoder::Timing>& Decoder::timings() const { return implementa
 std::optional<Message> Decoder::decode(Serialised message, Stamp arrival) {
   return implementation_->decode(message, arrival);
 }
+std::size_t Decoder::damaged() const { return implementation_->damaged(); }
 std::vector<std::string> Decoder::notes() const { return implementation_->notes(); }
 
 }  // namespace plait::ros_messages

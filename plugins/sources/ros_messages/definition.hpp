@@ -10,10 +10,8 @@
 
 namespace plait::sources {
 
+using ros_messages::built_in_definition;
 using ros_messages::plain_type_name;
-
-/// The .msg text of a common ROS 2 type, for recordings that carry none. Empty for any other.
-std::string built_in_definition(std::string_view type);
 
 /// A message type with all the types that it uses, which reads its messages into Records. A message gives the same
 /// Record in ROS 1 and in ROS 2: names are ROS 2's, and headers have no sequence number.

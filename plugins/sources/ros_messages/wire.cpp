@@ -1,66 +1,31 @@
 #include "plugins/sources/ros_messages/wire.hpp"
 
-#include <fastcdr/Cdr.h>
-
 #include <algorithm>
+#include <array>
+
+// Fast CDR is not used: its versions 1 and 2 share symbols but not layouts, and a ROS process may hold either.
 
 namespace plait::sources {
+namespace {
 
-namespace fastcdr = eprosima::fastcdr;
+/// CDR starts with its kind and byte order. Each number after that is aligned to its own size.
+constexpr std::size_t kEncapsulation = 4;
 
-struct Wire::Cdr {
-  explicit Cdr(Bytes message)
-      : buffer(const_cast<char*>(as_text(message).data()), message.size()),
-        stream(buffer, fastcdr::Cdr::DEFAULT_ENDIAN, fastcdr::Cdr::DDS_CDR) {
-    stream.read_encapsulation();
-  }
+}  // namespace
 
-  template <class Unsigned>
-  std::uint64_t read() {
-    Unsigned value = 0;
-    try {
-      stream >> value;
-    } catch (const fastcdr::exception::Exception&) {
-      throw Damage("it ends before its last field");
-    }
-    return value;
-  }
-
-  fastcdr::FastBuffer buffer;
-  fastcdr::Cdr stream;
-};
-
-Wire::Wire(Bytes message, WireFormat format) : size_(message.size()), ros1_(message) {
-  if (format == WireFormat::kRos1) return;
-  if (message.size() < 4 || message[0] != 0 || message[1] > 1) throw Damage("it does not start as plain CDR does");
-  cdr_ = std::make_unique<Cdr>(message);
+Wire::Wire(Bytes message, WireFormat format) : size_(message.size()), rest_(message), cdr_(format == WireFormat::kCdr) {
+  if (!cdr_) return;
+  if (size_ < kEncapsulation || message[0] != 0 || message[1] > 1) throw Damage("it does not start as plain CDR does");
+  big_endian_ = rest_.take(kEncapsulation)[1] == 0;
 }
-
-Wire::~Wire() = default;
-
-bool Wire::big_endian() const { return cdr_ && cdr_->stream.endianness() == fastcdr::Cdr::BIG_ENDIANNESS; }
 
 std::uint64_t Wire::read_bits(std::size_t size) {
-  if (!cdr_) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, ros1_.take(size).data(), size);
-    return bits;
-  }
-  if (size == 1) return cdr_->read<std::uint8_t>();
-  if (size == 2) return cdr_->read<std::uint16_t>();
-  return size == 4 ? cdr_->read<std::uint32_t>() : cdr_->read<std::uint64_t>();
-}
-
-Bytes Wire::bytes(std::uint64_t count) {
-  if (!cdr_) return ros1_.take(count);
-  Cursor whole = ros1_;
-  whole.take(cdr_->stream.getSerializedDataLength());
-  const Bytes taken = whole.take(count);
-  // Fast CDR's jump() needs eight bytes ahead of it, and leaves the alignment stale until a byte has been read.
-  const std::uint64_t read_singly = std::min<std::uint64_t>(count, 8);
-  if (count > read_singly) cdr_->stream.jump(count - read_singly);
-  for (std::uint64_t i = 0; i < read_singly; ++i) cdr_->read<std::uint8_t>();
-  return taken;
+  if (cdr_) rest_.take((size - (size_ - kEncapsulation - rest_.remaining()) % size) % size);
+  std::array<std::uint8_t, sizeof(std::uint64_t)> bits{};
+  const Bytes number = rest_.take(size);
+  std::ranges::copy(number, bits.begin());
+  if (big_endian_) std::ranges::reverse_copy(number, bits.begin());
+  return load<std::uint64_t>(bits.data());
 }
 
 std::string_view Wire::text() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string_view>
 
 #include "plait/ros_messages.hpp"
@@ -20,12 +19,9 @@ struct Header {
 class Wire {
  public:
   Wire(Bytes message, WireFormat format);
-  Wire(const Wire&) = delete;
-  Wire& operator=(const Wire&) = delete;
-  ~Wire();
 
   WireFormat format() const { return cdr_ ? WireFormat::kCdr : WireFormat::kRos1; }
-  bool big_endian() const;
+  bool big_endian() const { return big_endian_; }
   std::size_t size() const { return size_; }
 
   template <class Number>
@@ -34,20 +30,19 @@ class Wire {
     return load<Number>(reinterpret_cast<const std::uint8_t*>(&bits));
   }
   /// The bytes stay where they are in the message.
-  Bytes bytes(std::uint64_t count);
+  Bytes bytes(std::uint64_t count) { return rest_.take(count); }
   Bytes counted_bytes() { return bytes(read<std::uint32_t>()); }
   std::string_view text();
   Stamp time();
   Header header();
 
  private:
-  struct Cdr;
-
   std::uint64_t read_bits(std::size_t size);
 
   std::size_t size_;
-  Cursor ros1_;
-  std::unique_ptr<Cdr> cdr_;
+  Cursor rest_;
+  bool cdr_;
+  bool big_endian_ = false;
 };
 
 }  // namespace plait::sources

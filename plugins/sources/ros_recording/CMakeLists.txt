@@ -1,1 +1,1 @@
-plait_add_plugin(ros_recording LIBRARIES plait_containers plait::ros_messages plait_described_rig)
+plait_add_plugin(ros_recording LIBRARIES plait_ros_streams)

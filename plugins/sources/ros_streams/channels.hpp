@@ -5,7 +5,7 @@
 #include "plait/ros_messages.hpp"
 #include "plugins/sources/containers/container.hpp"
 
-namespace plait::ros_recording {
+namespace plait::ros_streams {
 
 inline ros_messages::MessageType type_of(const sources::Channel& channel) {
   using ros_messages::WireFormat;
@@ -21,4 +21,4 @@ inline void select_channel(sources::Container& recording, std::size_t channel, S
   recording.select(wanted, {from, sources::kLatestTime});
 }
 
-}  // namespace plait::ros_recording
+}  // namespace plait::ros_streams

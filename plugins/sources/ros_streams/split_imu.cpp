@@ -1,11 +1,11 @@
-#include "split_imu.hpp"
+#include "plugins/sources/ros_streams/split_imu.hpp"
 
 #include <algorithm>
 
-#include "channels.hpp"
 #include "plugins/sources/described_rig/content.hpp"
+#include "plugins/sources/ros_streams/channels.hpp"
 
-namespace plait::ros_recording {
+namespace plait::ros_streams {
 namespace {
 
 using sources::ImuHalf;
@@ -91,4 +91,4 @@ std::optional<ImuSample> ImuJoiner::take() {
   return std::nullopt;
 }
 
-}  // namespace plait::ros_recording
+}  // namespace plait::ros_streams

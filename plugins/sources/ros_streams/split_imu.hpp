@@ -6,7 +6,7 @@
 #include "plait/messages.hpp"
 #include "plugins/sources/containers/container.hpp"
 
-namespace plait::ros_recording {
+namespace plait::ros_streams {
 
 /// The channels of an IMU whose driver publishes its halves apart.
 struct SplitImu {
@@ -30,4 +30,4 @@ class ImuJoiner {
   std::deque<ImuSample> forces_;
 };
 
-}  // namespace plait::ros_recording
+}  // namespace plait::ros_streams

@@ -1,4 +1,4 @@
-#include "stream.hpp"
+#include "plugins/sources/ros_streams/stream.hpp"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,9 @@
 #include <cmath>
 #include <iterator>
 
-#include "channels.hpp"
+#include "plugins/sources/ros_streams/channels.hpp"
 
-namespace plait::ros_recording {
+namespace plait::ros_streams {
 namespace {
 
 using namespace sources;
@@ -26,8 +26,8 @@ std::string_view without_slash(std::string_view topic) { return topic.substr(top
 std::size_t channel_for(const std::vector<Channel>& channels, const Sensor& sensor) {
   auto found = std::ranges::find(channels, sensor.topic, &Channel::topic);
   if (found == channels.end()) {
-    found = std::ranges::find(channels, without_slash(sensor.topic),
-                              [](const Channel& channel) { return without_slash(channel.topic); });
+    found =
+        std::ranges::find_if(channels, [&](const Channel& other) { return is_same_topic(other.topic, sensor.topic); });
   }
   if (found != channels.end()) return static_cast<std::size_t>(found - channels.begin());
 
@@ -65,6 +65,8 @@ std::string in_words(double seconds) {
 }
 
 }  // namespace
+
+bool is_same_topic(std::string_view a, std::string_view b) { return without_slash(a) == without_slash(b); }
 
 Stream::Stream(Container& recording, const Sensor& sensor, bool colour, const Stream* reference) : sensor_(&sensor) {
   const std::vector<Channel>& channels = recording.channels();
@@ -126,6 +128,12 @@ void Stream::decode(const Packet& packet, std::deque<Message>& messages) {
   while (const std::optional<ImuSample> sample = joiner_->take()) messages.push_back({sensor_->index, *sample});
 }
 
+std::size_t Stream::damaged() const {
+  std::size_t count = 0;
+  for (const Feed& feed : feeds_) count += feed.decoder.damaged();
+  return count;
+}
+
 std::vector<std::string> Stream::notes() const {
   std::vector<std::string> notes;
   if (joiner_) notes.push_back(joined_);
@@ -133,4 +141,4 @@ std::vector<std::string> Stream::notes() const {
   return notes;
 }
 
-}  // namespace plait::ros_recording
+}  // namespace plait::ros_streams

@@ -7,9 +7,12 @@
 
 #include "plait/ros_messages.hpp"
 #include "plugins/sources/containers/container.hpp"
-#include "split_imu.hpp"
+#include "plugins/sources/ros_streams/split_imu.hpp"
 
-namespace plait::ros_recording {
+namespace plait::ros_streams {
+
+/// Whether two names are those of one topic: a rig may leave out the first slash, and so may a recording.
+bool is_same_topic(std::string_view a, std::string_view b);
 
 /// One sensor's topic, from its packets to its Messages. Its errors name neither the recording nor the sensor.
 class Stream {
@@ -25,6 +28,8 @@ class Stream {
 
   /// Appends the messages that a packet of any channel completes.
   void decode(const sources::Packet& packet, std::deque<Message>& messages);
+  /// How many of its packets were damaged.
+  std::size_t damaged() const;
   std::vector<std::string> notes() const;
 
  private:
@@ -42,4 +47,4 @@ class Stream {
   std::string joined_;  ///< A note about that.
 };
 
-}  // namespace plait::ros_recording
+}  // namespace plait::ros_streams

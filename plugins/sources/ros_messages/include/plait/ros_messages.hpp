@@ -30,6 +30,9 @@ struct MessageType {
 /// `sensor_msgs/Imu`, from that or from `sensor_msgs/msg/Imu`.
 std::string plain_type_name(std::string_view type);
 
+/// The .msg text of a common ROS 2 type and of the types that it uses, as a recording stores it. Empty for any other.
+std::string built_in_definition(std::string_view type);
+
 /// kImu, kLidar or kCamera for the message types that have their own decoder, and empty for those that give Records.
 std::string_view sensor_type_of(std::string_view message_type);
 
@@ -66,6 +69,8 @@ class Decoder {
 
   /// Nothing for a message that is damaged, or that the hints leave out. Throws if two sensors share the topic.
   std::optional<Message> decode(Serialised message, Stamp arrival);
+  /// How many messages decode() found damaged.
+  std::size_t damaged() const;
   /// What was inferred or skipped so far, a sentence each.
   std::vector<std::string> notes() const;
 

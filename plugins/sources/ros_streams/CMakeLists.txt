@@ -1,0 +1,1 @@
+plait_add_shared_code(plait_ros_streams LIBRARIES plait_containers plait::ros_messages plait_described_rig)
