@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
-#include <ctime>
-#include <fstream>
 #include <iterator>
 #include <utility>
 
@@ -13,27 +10,14 @@
 #include "plait/odometry.hpp"
 #include "plait/parallel.hpp"
 #include "plait/rig_file.hpp"
-#include "tools/run/draft.hpp"
-#include "tools/run/folder.hpp"
-#include "tools/run/frame_log.hpp"
 #include "tools/run/inputs.hpp"
 #include "tools/run/interrupt.hpp"
 #include "tools/run/progress_bar.hpp"
 #include "tools/run/reader.hpp"
-#include "tools/run/summary.hpp"
+#include "tools/run/results.hpp"
 
 namespace plait::run {
 namespace {
-
-void check_numbers(const Request& request) {
-  constexpr double kLongest = 1e9;
-  if (request.threads < 0 || request.threads > 1024) throw InputError("--threads must be from 1 to 1024");
-  if (request.start < 0 || request.start > kLongest) throw InputError("--start must be from 0 to 1e9 seconds");
-  if (request.duration && (*request.duration <= 0 || *request.duration > kLongest)) {
-    throw InputError("--duration must be above 0 and at most 1e9 seconds");
-  }
-  if (request.dropout < 0 || request.dropout >= 1) throw InputError("--dropout must be at least 0 and below 1");
-}
 
 Rig rig_of_recording(Source& source, const std::filesystem::path& recording) {
   const std::optional<Rig> rig = source.rig();
@@ -43,12 +27,11 @@ Rig rig_of_recording(Source& source, const std::filesystem::path& recording) {
                     "starts one)",
                     recording.string()));
   }
-  // By way of its file, so that it is checked like any other and rig.yaml gives the same run again.
-  return read_rig(Yaml::parse(rig_to_yaml(*rig), "the rig in " + recording.string()));
+  return as_from_file(*rig, "the rig in " + recording.string());
 }
 
 /// All that a run needs, checked, with no file written yet.
-struct Plan {
+struct Plan : Basis {
   explicit Plan(const Request& request) {
     const Pipeline pipeline = load_pipeline(request);
     if (request.rig.empty()) source = open_recording(pipeline, request.recording);
@@ -63,45 +46,9 @@ struct Plan {
     source->select(rig, selection);
   }
 
-  /// The files from which the run can be made again.
-  std::map<std::filesystem::path, std::string> resolved_files() const {
-    return {{"pipeline.yaml", outline.yaml}, {"rig.yaml", rig_to_yaml(rig)}};
-  }
-
-  std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
-  Rig rig;
-  Outline outline;
   Graph graph;
   Selection selection;
   std::unique_ptr<Source> source;
-};
-
-/// Lets each step of saving go ahead after an earlier one has failed, and keeps the first failure.
-class FirstFailure {
- public:
-  void attempt(const std::function<void()>& step) {
-    try {
-      step();
-    } catch (const std::exception& error) {
-      disk_is_full_ = disk_is_full_ || tells_of_full_disk(error.what());
-      if (std::exchange(failed_, true)) return;
-      is_bad_input_ = dynamic_cast<const InputError*>(&error) != nullptr;
-      message_ = error.what();
-    }
-  }
-  const std::string& message() const { return message_; }
-  bool disk_is_full() const { return disk_is_full_; }
-  explicit operator bool() const { return failed_; }
-  void rethrow(const std::string& postscript = "") const {
-    if (is_bad_input_) throw InputError(message_ + postscript);
-    if (failed_) throw std::runtime_error(message_ + postscript);
-  }
-
- private:
-  bool failed_ = false;
-  bool is_bad_input_ = false;
-  bool disk_is_full_ = false;
-  std::string message_;
 };
 
 void feed(const Plan& plan, rig_check::Watch& watch, Odometry& odometry, const Request& request, ProgressBar& bar) {
@@ -116,64 +63,12 @@ void feed(const Plan& plan, rig_check::Watch& watch, Odometry& odometry, const R
   }
 }
 
-void write_extras(Source& source, const Outcome& outcome, const std::filesystem::path& folder) {
-  if (!outcome.mountings.empty()) write_file(folder / "refined_rig.yaml", rig_to_yaml(outcome.rig));
-  const std::vector<StampedPose> truth = source.truth();
-  if (!truth.empty()) write_tum(folder / "truth.tum", truth);
-}
-
-void protect_inputs(const Request& request, const Plan& plan, const Folder& folder) {
-  const std::vector<std::filesystem::path> inputs = files_read_by(request, plan.outline, &plan.rig);
-  folder.refuse_to_lose(inputs, plan.resolved_files());
-  for (const std::filesystem::path& input : inputs) {
-    if (std::error_code missing; std::filesystem::equivalent(input, request.progress_file, missing)) {
-      throw InputError(fmt::format("--progress would overwrite {}, which this run reads", input.string()));
-    }
-  }
-}
-
-/// getrusage() would not do: its figure includes the parent's memory at the time of the fork.
-double peak_memory_mb() {
-  std::ifstream status("/proc/self/status");
-  double kibibytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kibibytes;
-  }
-  return kibibytes / 1024;
-}
-
-Summary summarise(const Plan& plan, const Outcome& outcome, const FrameLog& log) {
-  Summary summary;
-  for (const auto& notes : {plan.outline.notes, plan.source->notes(), outcome.notes}) {
-    summary.notes.insert(summary.notes.end(), notes.begin(), notes.end());
-  }
-  log.summarise(summary);
-  summary.faults = outcome.faults;
-  summary.scans = outcome.scans;
-  summary.loops = outcome.correction.loops.size();
-  for (const int index : outcome.offsets) {
-    const Sensor& sensor = outcome.rig.sensors.at(static_cast<std::size_t>(index));
-    summary.time_offsets_s[sensor.name] = sensor.time_offset;
-    if (sensor.time_offset == plan.rig.find(sensor.name)->time_offset) summary.held_offsets.push_back(sensor.name);
-  }
-  const std::size_t units = outcome.scans > 0 ? outcome.scans : std::max<std::size_t>(summary.frames, 1);
-  summary.estimator_ms_mean = 1e3 * (outcome.loop_seconds + outcome.backend_seconds) / static_cast<double>(units);
-  summary.threads = thread_limit();
-  summary.interrupted = Interrupt::requested();
-  summary.cpu_s = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
-  summary.peak_rss_mb = peak_memory_mb();
-  return summary;
-}
-
-/// Runs the plan into the folder's draft. It throws if there is nothing to save, and otherwise leaves any failure in
+/// Runs the plan into the results' draft. It throws if there is nothing to save, and otherwise leaves any failure in
 /// `failure`.
-Summary estimate(Plan& plan, const Request& request, const Folder& folder, ProgressBar& bar, FirstFailure& failure) {
-  const std::filesystem::path draft = folder.draft();
-  FrameLog log(draft);
-  Odometry odometry(std::move(plan.graph), draft,
-                    [&log](const FrameResult& frame, const Estimate& /*posterior*/) { log.add(frame); });
-  for (const auto& [name, text] : plan.resolved_files()) write_file(draft / name, text);
-  folder.refuse_to_overwrite(files_in(draft));
+Summary estimate(Plan& plan, const Request& request, Results& results, ProgressBar& bar, FirstFailure& failure) {
+  Odometry odometry(std::move(plan.graph), results.path(),
+                    [&results](const FrameResult& frame, const Estimate& /*posterior*/) { results.add(frame); });
+  results.begin();
   plan.selection.colour = odometry.wants_colour();
   if (plan.selection.colour) plan.source->select(plan.rig, plan.selection);
 
@@ -181,19 +76,19 @@ Summary estimate(Plan& plan, const Request& request, const Folder& folder, Progr
   failure.attempt([&] { feed(plan, watch, odometry, request, bar); });
   if (!request.skip_rig_check) watch.refuse_faults();  // Frames from a wrong rig are not worth saving.
   failure.attempt([&] { odometry.finish(); });
-  if (log.empty() && Interrupt::requested()) throw std::runtime_error("interrupted before the first frame");
-  if (log.empty()) failure.rethrow();
+  if (results.empty() && Interrupt::requested()) throw std::runtime_error("interrupted before the first frame");
+  if (results.empty()) failure.rethrow();
   const Outcome outcome = odometry.finish();  // A second call gives the outcome even if the first one failed.
-  failure.attempt([&] { log.close(outcome.correction); });
-  failure.attempt([&] { write_extras(*plan.source, outcome, draft); });
+  results.close(outcome, failure);
+  failure.attempt([&] {
+    const std::vector<StampedPose> truth = plan.source->truth();
+    if (!truth.empty()) write_tum(results.path() / "truth.tum", truth);
+  });
 
-  Summary summary = summarise(plan, outcome, log);
-  summary.doubted = !outcome.correction.doubts.empty();
+  Summary summary = results.summarise(outcome, plan.source->notes());
+  summary.interrupted = Interrupt::requested();
   if (!request.skip_rig_check) std::ranges::copy(watch.notes(), std::back_inserter(summary.notes));
-  summary.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - plan.began).count();
-  const Provenance provenance{request, plan.outline, plan.source->identity().plugin, outcome.correction,
-                              failure.message()};
-  failure.attempt([&] { replace_file(draft / "summary.json", summary_json(summary, provenance)); });
+  results.write_summary(summary, outcome, plan.source->identity().plugin, failure);
   return summary;
 }
 
@@ -204,24 +99,17 @@ Summary execute(const Request& request, const WriteReport& write_report) {
   const ThreadLimit limit(request.threads > 0 ? request.threads : thread_limit());
   const Folder folder(request.out, request.force);
   Plan plan(request);
-  protect_inputs(request, plan, folder);
-  folder.refuse_to_overwrite({"trajectory.tum", "summary.json"});
+  protect_files(request, plan, folder);
   if (write_report) folder.refuse_to_overwrite({"report.html"});
 
   const Interrupt interrupt;
   ProgressBar bar(request.label, request.progress_file);
-  Draft draft(folder);
+  Results results(request, plan, folder);
   FirstFailure failure;
-  Summary summary = estimate(plan, request, folder, bar, failure);
-  if (write_report && !failure) failure.attempt([&] { write_report(draft.path()); });
-  if (failure.disk_is_full()) {
-    draft.keep();
-    failure.rethrow("\nWhat fitted is in " + draft.path().string() + ", where files may be cut short");
-  }
-  failure.attempt([&] { failure || summary.interrupted ? draft.salvage() : draft.publish(); });
-  failure.rethrow("\nWhat was estimated is in " + draft.path().string());
+  Summary summary = estimate(plan, request, results, bar, failure);
+  if (write_report && !failure) failure.attempt([&] { write_report(results.path()); });
+  results.hand_over(summary, failure);
   if (!summary.interrupted) bar.finish();
-  summary.folder = draft.path();
   return summary;
 }
 

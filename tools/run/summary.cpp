@@ -28,8 +28,17 @@ Json graph_json(const Outline& outline) {
   return nodes;
 }
 
+bool is_live(const Provenance& provenance) { return provenance.source_plugin.empty(); }
+
+Json arguments_json(const Provenance& provenance) {
+  std::vector<std::string> arguments = to_arguments(provenance.request);
+  if (is_live(provenance)) *arguments.erase(arguments.begin()) = "live";  // In place of `run RECORDING`.
+  return arguments;
+}
+
 Json plugin_files_json(const Provenance& provenance) {
-  Json files = {{provenance.source_plugin, load_plugin(provenance.source_plugin).file.string()}};
+  Json files = Json::object();
+  if (!is_live(provenance)) files[provenance.source_plugin] = load_plugin(provenance.source_plugin).file.string();
   for (const Outline::Entry& node : provenance.outline.nodes) files[node.plugin] = node.plugin_file.string();
   return files;
 }
@@ -47,7 +56,7 @@ std::string summary_json(const Summary& summary, const Provenance& provenance) {
                {"plait_version", version()},
                {"recording", provenance.request.recording.string()},
                {"pipeline", provenance.request.pipeline},
-               {"arguments", to_arguments(provenance.request)},
+               {"arguments", arguments_json(provenance)},
                {"frames", summary.frames},
                {"degraded_frames", summary.degraded_frames},
                {"lost_frames", summary.lost_frames},
@@ -79,11 +88,16 @@ bool lost_track(const Summary& summary) {
   return summary.lost_frames > 0 || summary.doubted || std::ranges::any_of(summary.faults, spoils);
 }
 
-std::string describe(const Summary& summary) {
+std::string describe_findings(const Summary& summary) {
   std::string text;
   for (const std::string& note : summary.notes) text += fmt::format("Note: {}\n", note);
   for (const auto& [fault, count] : summary.faults)
     text += fmt::format("Fault in the data: {} (count: {})\n", fault, count);
+  return text;
+}
+
+std::string describe(const Summary& summary) {
+  std::string text = describe_findings(summary);
   if (summary.interrupted) text += "Interrupted: the results cover only a part of the recording.\n";
   text += fmt::format("{} frames over {:.1f} s and {:.1f} m: {} degraded, {} lost; loops closed: {}\n", summary.frames,
                       summary.data_s, summary.path_m, summary.degraded_frames, summary.lost_frames, summary.loops);

@@ -12,11 +12,14 @@ namespace plait::run {
 struct Provenance {
   const Request& request;
   const Outline& outline;
-  const std::string& source_plugin;
+  const std::string& source_plugin;  ///< Empty for a live run.
   const Correction& correction;
   std::string error;  ///< What ended the run early, if anything did.
 };
 
 std::string summary_json(const Summary& summary, const Provenance& provenance);
+
+/// The first lines of describe(): the notes and the faults.
+std::string describe_findings(const Summary& summary);
 
 }  // namespace plait::run
