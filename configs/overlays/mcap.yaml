@@ -1,0 +1,3 @@
+description: Writes topics.mcap, with the topics that `plait live` publishes.
+nodes:
+  topics: {plugin: mcap}

@@ -1,0 +1,1 @@
+plait_add_shared_code(plait_ros_topics)
