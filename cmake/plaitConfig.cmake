@@ -1,4 +1,4 @@
-# What find_package(plait) gives: plait_add_plugin(), and plait::plait, support, ros_messages, simulator and testkit.
+# What find_package(plait) gives: plait_add_plugin(), and plait::plait, support, ros_messages, live, simulator, testkit.
 include(CMakeFindDependencyMacro)
 find_dependency(Eigen3 3.4 NO_MODULE)
 
