@@ -66,6 +66,7 @@ class LiveOdometry::Worker {
             pipeline.build(rig), options_.output_folder,
             [this](const FrameResult& frame, const Estimate& posterior) { take(frame, posterior); },
             [this](const ImuSample& sample) {
+              renew_forecast();
               if (!options_.real_time) predict(sample);
             }),
         reception_(odometry_.graph()),
@@ -129,9 +130,9 @@ class LiveOdometry::Worker {
       std::vector<Message> messages = mend();
       if (options_.real_time) clock_shift_ = reception_.clock_shift();
       for (Message& message : messages) {
-        // The estimator is woken last, so that it cannot take the processor from the prediction.
         const auto* sample = std::get_if<ImuSample>(&message.data);
         if (sample != nullptr && options_.real_time) predict(*sample);
+        // The estimator is woken last, so that it cannot take the processor from the prediction.
         if (!queue_.push(std::move(message))) return ended_ = true;
       }
     } catch (...) {
@@ -145,12 +146,18 @@ class LiveOdometry::Worker {
 
   void take(const FrameResult& frame, const Estimate& posterior) {
     has_frame_ = true;
-    if (options_.on_state) predictor_.start_from(frame, posterior.state(), odometry_.graph());
+    if (options_.on_state) latest_.emplace(frame, posterior.state());
     if (options_.on_frame) options_.on_frame(frame);
     if (options_.on_state && !posterior.trajectory().is_measured()) {
       publish(body_state(frame, posterior, options_.T_imu_body));
     }
     if (options_.on_estimate) options_.on_estimate(frame, posterior);
+  }
+
+  /// Once the frames that one message completes are all done. The first of a warm-up's would be a second old.
+  void renew_forecast() {
+    if (latest_) predictor_.start_from(latest_->first, latest_->second, odometry_.graph());
+    latest_.reset();
   }
 
   void predict(const ImuSample& sample) {
@@ -179,6 +186,7 @@ class LiveOdometry::Worker {
       for (std::optional<Message> message; (message = queue_.pop()) && !abandoned_;) {
         if (const auto T_map_imu = has_frame_ ? collect(suggestion_) : std::nullopt) odometry_.suggest(*T_map_imu);
         odometry_.push_mended(std::move(*message));
+        renew_forecast();
       }
       if (const std::exception_ptr refusal = collect(refusal_)) std::rethrow_exception(refusal);
     } catch (...) {
@@ -197,6 +205,7 @@ class LiveOdometry::Worker {
   Predictor predictor_;
   Odometry odometry_;
   bool has_frame_ = false;
+  std::optional<std::pair<FrameResult, State>> latest_;  ///< A frame that the predictor does not have yet.
 
   mutable std::mutex reception_mutex_;
   Reception reception_;

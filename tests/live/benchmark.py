@@ -1,6 +1,7 @@
 """Measures `plait live` with the pipeline `default`, which closes loops.
 
   benchmark.py latency [LAPS]           in real time, with a 128-line LiDAR and a camera
+  benchmark.py overload [SPEED]         the same, too fast for one thread that matches every point
   benchmark.py memory [LAPS] [SPEED]    an hour, played fast, with a small LiDAR
 """
 import sys
@@ -10,6 +11,10 @@ import numpy as np
 
 import robot
 from graph import Graph
+
+
+def stamp_of(message):
+    return np.frombuffer(message, '<u4', 2, 4) @ [1, 1e-9]
 
 
 def play(graph, lap, laps, speed):
@@ -34,6 +39,16 @@ def latency(laps=3):
             *np.quantile(trips, [.5, .99, 1]), len(trips)))
 
 
+def overload(speed=3):
+    lap = robot.drive(robot.LAP, 128, 1024)
+    with Graph('--threads', 1, '--set', 'lidar.max_points=131072', '--set', 'lidar.target_leaves=100000') as graph:
+        list(play(graph, lap, 3, speed))
+        sent = graph.raw('sent', '/imu')
+        stamps = [stamp_of(data) for _, data in sent]
+        ages = [(time - sent[np.searchsorted(stamps, stamp_of(data)) - 1][0]) / 1e9 for time, data in graph.raw('got', '/plait/scan')]
+        print('The age of each tenth frame when it was done, in s:', np.round(ages[::10], 2))
+
+
 def memory(laps=360, speed=20):
     with Graph(listen=['/plait/map', '/plait/path']) as graph:
         for number in play(graph, robot.drive(robot.LAP, 16, 256), laps, speed):
@@ -43,4 +58,4 @@ def memory(laps=360, speed=20):
 
 
 if __name__ == '__main__':
-    {'latency': latency, 'memory': memory}[sys.argv[1]](*map(int, sys.argv[2:]))
+    {'latency': latency, 'overload': overload, 'memory': memory}[sys.argv[1]](*map(int, sys.argv[2:]))

@@ -71,14 +71,15 @@ class Checks(unittest.TestCase):
     def check_topics(self, got, T_base_body):
         """`got` gives a topic's messages, which must tell how that body moved and what it saw."""
         poses = got('/plait/odometry')
-        T_world_odom = base_pose(seconds(poses[0])) @ T_base_body @ np.linalg.inv(pose_of(poses[0]))
+        T_world_odom = base_pose(seconds(poses[-1])) @ T_base_body @ np.linalg.inv(pose_of(poses[-1]))
         self.assert_near(T_world_odom[2, :3], [0, 0, 1], .03)
         for pose in poses:
             self.assertEqual((pose.header.frame_id, pose.child_frame_id), ('odom', 'base_link'))
-            self.assert_near(T_world_odom @ pose_of(pose), base_pose(seconds(pose)) @ T_base_body, .05)
+            place, speed = (3 * np.sqrt(half.covariance[[0, 7, 14]].max()) for half in (pose.pose, pose.twist))
+            self.assert_near(T_world_odom @ pose_of(pose), base_pose(seconds(pose)) @ T_base_body, .03 + place)
             rate, velocity, _ = robot.motion(seconds(pose), T_base_body)
             self.assert_near(xyz(pose.twist.twist.angular), rate, .03)
-            self.assert_near(xyz(pose.twist.twist.linear), velocity, .1)
+            self.assert_near(xyz(pose.twist.twist.linear), velocity, .03 + speed)
         for covariance in poses[-1].pose.covariance.reshape(6, 6), poses[-1].twist.covariance.reshape(6, 6):
             self.assert_near(covariance, covariance.T, 1e-12)
             self.assertTrue(all(0 < variance < .01 for variance in np.linalg.eigvalsh(covariance)), covariance)
@@ -130,13 +131,12 @@ class Checks(unittest.TestCase):
             graph.offer_tf()
             graph.offer('/imu', '/points')
             graph.play(part(0, 4.5))
-            graph.wait_for('`camera` is silent for')  # It started without.
-            graph.offer('/camera/image')
             cloud, garbled = part(0, 1, ['/points'])[0].data, robot.imu(4.4975, np.random.default_rng(1), '\x1b[2Jimu')
-            graph.play([garbled, Sent(4.5, '/imu', b'\0\1\0\0\1\2\3\4'), Sent(4.5, '/imu', b'\xff' * 64),
-                        Sent(4.5, '/points', cloud[:1000]), Sent(4.5, '/points', cloud[:28] + b'\xff' * 64)])
-
-            graph.wait_for('`imu` is silent for')  # No stamp moves meanwhile.
+            graph.play([garbled, Sent(4.5, '/imu', b'\0\1\0\0\1\2\3\4'), Sent(4.5, '/imu', b'\0\1\0\0' + b'\xff' * 64),
+                        Sent(4.5, '/points', cloud[:1000]), Sent(4.5, '/points', cloud[:28] + b'\xff' * 64)], start=False)
+            for sensor in 'imu', 'lidar', 'camera':  # It started without the camera, and now no stamp moves.
+                graph.wait_for(f'`{sensor}` is silent for')
+            graph.offer('/camera/image')
             graph.command('close rt/points')
             graph.wait_for(lambda: 'no node publishes /points' in graph.statuses('sensor lidar')[-1].message)
             self.assertEqual(graph.statuses('sensor lidar')[-1].level, ERROR)

@@ -49,7 +49,7 @@ class Graph:
     def __exit__(self, kind, *_):
         for process in self.plait, self.peer:
             process.kill()
-            process.wait()
+            process.communicate()
         if kind:
             print(self.said())
         self.file.close()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 
 namespace plait::live {
@@ -10,8 +11,8 @@ namespace plait::live {
 /// A histogram of short times, which one thread fills while another reads it.
 class Latency {
  public:
-  void add(double seconds) {
-    ++bins_.at(static_cast<std::size_t>(std::min(1e3 * seconds / kBinMilliseconds, kBins - 1.0)));
+  void add(std::chrono::duration<double, std::milli> time) {
+    ++bins_.at(static_cast<std::size_t>(std::min(time.count() / kBinMilliseconds, kBins - 1.0)));
     ++count_;
   }
   std::size_t count() const { return count_; }

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "plait/ros_messages.hpp"
+#include "plugins/sources/ros_streams/stream.hpp"
 
 namespace plait::live {
 namespace {
 
-constexpr double kRecentSeconds = 5;
+constexpr double kRecentSeconds = 6;
 constexpr std::size_t kRecentBytes = std::size_t{512} << 20;
 constexpr std::size_t kMostStaticTfs = 1000;
+constexpr std::ptrdiff_t kToStudy = 5;  ///< As many as are studied in a recording.
 
 }  // namespace
 
@@ -23,10 +24,16 @@ bool is_lasting(std::string_view topic, std::string_view type) {
 }
 
 std::size_t Recent::channel_of(const Endpoint& endpoint) {
-  const auto known = std::ranges::find(channels(), endpoint.topic, &sources::Channel::topic);
-  if (known != channels().end()) return static_cast<std::size_t>(known - channels().begin());
+  if (const std::optional<std::size_t> known = find(endpoint.topic)) return *known;
   add_channel({endpoint.topic, endpoint.type, "cdr", ""});
   return channels().size() - 1;
+}
+
+std::optional<std::size_t> Recent::find(std::string_view topic) const {
+  for (std::size_t channel = 0; channel < channels().size(); ++channel) {
+    if (ros_streams::is_same_topic(channels()[channel].topic, topic)) return channel;
+  }
+  return std::nullopt;
 }
 
 void Recent::add(Parcel parcel) {
@@ -58,8 +65,12 @@ std::deque<Parcel> Recent::extract(const std::vector<bool>& wanted) {
   return extracted;
 }
 
-std::size_t Recent::count(std::size_t channel) const {
-  return static_cast<std::size_t>(std::ranges::count(parcels_, channel, &Parcel::channel));
+bool Recent::can_study(std::string_view topic) const {
+  const std::optional<std::size_t> channel = find(topic);
+  if (!channel) return false;
+  const std::string_view sensor = ros_messages::sensor_type_of(channels()[*channel].type);
+  return std::ranges::count(parcels_, *channel, &Parcel::channel) >=
+         (sensor == kImu || sensor == kLidar ? kToStudy : 1);
 }
 
 void Recent::list(const Visitor& visit) {

@@ -6,6 +6,8 @@
 
 namespace plait::live {
 
+/// Whether a topic holds the results of this or another Plait, which are no sensor's readings.
+inline bool is_plaits_own(std::string_view topic) { return topic.find("/plait/") != std::string_view::npos; }
 bool is_static_tf(std::string_view topic, std::string_view type);
 /// Whether a topic describes the rig, so that its messages hold long after they were sent.
 bool is_lasting(std::string_view topic, std::string_view type);
@@ -16,12 +18,14 @@ class Recent final : public sources::Container {
  public:
   /// The channel of a topic, which is added if it is new.
   std::size_t channel_of(const Endpoint& endpoint);
+  std::optional<std::size_t> find(std::string_view topic) const;
   void add(Parcel parcel);
   /// Forgets what is too old. That, and add(), end any reading.
   void prune();
   /// Removes the parcels of the channels that are `wanted`, and returns them in their order.
   std::deque<Parcel> extract(const std::vector<bool>& wanted);
-  std::size_t count(std::size_t channel) const;
+  /// Whether it holds enough of a topic's messages to learn how to read them.
+  bool can_study(std::string_view topic) const;
 
   std::vector<std::string> notes() const override { return {}; }
   void list(const Visitor& visit) override;

@@ -20,6 +20,7 @@ void RigGuard::work(const Rig& rig, const std::vector<int>& used, double findabl
         for (const rig_check::Finding& finding : watch.findings()) {
           if (finding.level == rig_check::Finding::Level::kFault) verdict.fault += describe(finding) + " ";
         }
+        if (!verdict.fault.empty()) verdict.fault.insert(0, "The rig does not fit the data. ");
         const std::scoped_lock lock(mutex_);
         verdict_ = std::move(verdict);
       }

@@ -10,6 +10,7 @@
 #include "plugins/sources/ros_streams/ros_source.hpp"
 #include "tools/live/body.hpp"
 #include "tools/live/outputs.hpp"
+#include "tools/live/readiness.hpp"
 #include "tools/live/request.hpp"
 #include "tools/live/watchdog.hpp"
 #include "tools/run/summary.hpp"
@@ -20,7 +21,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kTick = 100ms;
-constexpr std::size_t kMessagesToStudy = 6;
 // In seconds.
 constexpr double kSettling = 1;         ///< With no new topic, before the graph is taken to be whole.
 constexpr double kWaitForTheRest = 3;   ///< For topics that are there but silent, once the others would do.
@@ -88,10 +88,13 @@ class Session {
   bool is_wanted(const Endpoint& writer) const {
     const auto is_its = [&](const Sensor* sensor) { return ros_streams::is_same_topic(sensor->topic, writer.topic); };
     if (std::ranges::any_of(sensors_, is_its)) return true;
-    if (tracker_) return tracker_->reads(channel_of(writer.topic).value_or(recent_->channels().size()));
+    if (tracker_) {
+      const std::optional<std::size_t> channel = recent_->find(writer.topic);
+      return channel && tracker_->reads(*channel);
+    }
     const bool is_ours = writer.topic.starts_with(options_.ros_namespace + '/');
     if (writer.type.ends_with("/TFMessage")) return is_ours || writer.topic == "/tf" || writer.topic == "/tf_static";
-    if (!is_ours || writer.topic.find("/plait/") != std::string::npos) return false;
+    if (!is_ours || is_plaits_own(writer.topic)) return false;
     const std::string_view sensor_type = ros_messages::sensor_type_of(writer.type);
     // Another IMU topic may be the other half of the rig's.
     if (!request_.rig.empty()) return sensor_type == kImu && basis_.rig.has_imu();
@@ -120,65 +123,16 @@ class Session {
     }
   }
 
-  std::optional<std::size_t> channel_of(const std::string& topic) const {
-    for (std::size_t channel = 0; channel < recent_->channels().size(); ++channel) {
-      if (ros_streams::is_same_topic(recent_->channels()[channel].topic, topic)) return channel;
-    }
-    return std::nullopt;
-  }
-
-  bool can_be_studied(std::size_t channel) const {
-    const bool is_plain = ros_messages::sensor_type_of(recent_->channels()[channel].type).empty();
-    return recent_->count(channel) >= (is_plain ? 1 : kMessagesToStudy);
-  }
-
-  bool is_heard(const std::string& topic) const {
-    const std::optional<std::size_t> channel = channel_of(topic);
-    return channel && can_be_studied(*channel);
-  }
-
-  /// Why there is no use in starting yet, if there is none: a run needs the rig's IMU, and one of its LiDARs.
-  std::string what_is_missing() const {
-    for (const std::string_view type : {kImu, kLidar}) {
-      std::vector<std::string> topics;
-      for (const Sensor* sensor : sensors_) {
-        if (sensor->type == type) topics.push_back(sensor->topic);
-      }
-      std::vector<std::string> offered = subscriptions_.topics_for(type);
-      std::erase_if(offered, [](const std::string& topic) { return topic.find("/plait/") != std::string::npos; });
-      if (request_.rig.empty() && type == kLidar) {
-        std::ranges::copy_if(offered, std::back_inserter(topics),
-                             [&](const auto& topic) { return channel_of(topic).has_value(); });
-        if (topics.empty())
-          return fmt::format("no node publishes a LiDAR's point clouds under {}/", options_.ros_namespace);
-      }
-      if (topics.empty() || std::ranges::any_of(topics, [&](const auto& topic) { return is_heard(topic); })) continue;
-      const std::string reason = subscriptions_.explain_silence(topics.front());
-      if (offered.empty() || channel_of(topics.front())) return reason;
-      return fmt::format("{}; the rig's `topic` could be one of: {}", reason, fmt::join(offered, ", "));
-    }
-    return "";
-  }
-
-  bool is_all_heard() const {
-    for (std::size_t channel = 0; channel < recent_->channels().size(); ++channel) {
-      const sources::Channel& about = recent_->channels()[channel];
-      const bool should_speak =
-          is_lasting(about.topic, about.type) || !ros_messages::sensor_type_of(about.type).empty();
-      if (should_speak && !can_be_studied(channel)) return false;
-    }
-    return std::ranges::all_of(sensors_, [&](const Sensor* sensor) { return is_heard(sensor->topic); });
-  }
-
   void try_to_start() {
-    if (const std::string missing = what_is_missing(); !missing.empty()) {
+    if (const std::string missing = what_is_missing(sensors_, subscriptions_, *recent_); !missing.empty()) {
       ready_since_.reset();
       if (subscriptions_.settled_for() > kWaitForTheRest) watchdog_.tell(Host::kNote, "Waiting: " + missing + ".");
       return watchdog_.report_waiting(missing);
     }
     ready_since_ = ready_since_.value_or(Clock::now());
     const double ready_for = seconds_since(*ready_since_);
-    if (ready_for < kWaitForTheRest && (subscriptions_.settled_for() < kSettling || !is_all_heard())) return;
+    if (ready_for < kWaitForTheRest && (subscriptions_.settled_for() < kSettling || !is_all_heard(sensors_, *recent_)))
+      return;
     if (seconds_since(attempted_) < kBetweenAttempts) return;
     attempted_ = Clock::now();
 
@@ -208,7 +162,8 @@ class Session {
   Selection unread_sensors() const {
     Selection selection;
     for (const Sensor* sensor : sensors_) {
-      if (is_heard(sensor->topic) && !(tracker_ && tracker_->has(*sensor))) selection.sensors.push_back(sensor->index);
+      if (recent_->can_study(sensor->topic) && !(tracker_ && tracker_->has(*sensor)))
+        selection.sensors.push_back(sensor->index);
     }
     selection.colour = tracker_ && tracker_->wants_colour();
     return selection;
@@ -283,6 +238,10 @@ class Session {
     Outcome outcome = tracker_->finish(failure);
     if (tracker_->frames() == 0) failure.rethrow();
     outcome.faults.merge(refused());
+    for (const Sensor* sensor : sensors_) {
+      if (!tracker_->has(*sensor))
+        outcome.notes.push_back(sensor->name + ": nothing usable came on " + sensor->topic + ".");
+    }
     if (const Latency& latency = tracker_->latency(); latency.count() > 0) {
       outcome.notes.push_back(
           fmt::format("From an IMU message to its pose: {:.2f} ms, and {:.2f} ms at the 99th percentile.",

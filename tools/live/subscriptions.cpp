@@ -80,7 +80,8 @@ std::string Subscriptions::explain_silence(const std::string& topic) const {
 std::vector<std::string> Subscriptions::topics_for(std::string_view sensor_type) const {
   std::set<std::string> topics;
   for (const Endpoint& writer : writers_) {
-    if (ros_messages::sensor_type_of(writer.type) == sensor_type) topics.insert(writer.topic);
+    if (ros_messages::sensor_type_of(writer.type) == sensor_type && !is_plaits_own(writer.topic))
+      topics.insert(writer.topic);
   }
   return {topics.begin(), topics.end()};
 }

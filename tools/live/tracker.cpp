@@ -31,7 +31,7 @@ LiveOptions Tracker::live_options(run::Results* results, const Pose& T_imu_body)
   options.on_state = [this](const BodyState& state) {
     broadcast_.send_state(state);
     clock_shift_ = state.clock_shift;
-    ++states_;
+    last_state_ = Clock::now();
   };
   options.on_estimate = [this, results](const FrameResult& frame, const Estimate& posterior) {
     if (results != nullptr) results->add(frame);
@@ -95,9 +95,9 @@ void Tracker::take_imu_from(Inbox& inbox) {
 
 void Tracker::express(const std::vector<Feed*>& feeds, const Parcel& parcel) {
   try {
-    const std::size_t before = states_;
+    const Clock::time_point before = last_state_;
     for (Feed* feed : feeds) decode(*feed, parcel);
-    if (states_ != before) latency_.add(seconds_since(parcel.received));
+    if (const Clock::time_point after = last_state_; after != before) latency_.add(after - parcel.received);
   } catch (...) {
     const std::scoped_lock lock(failure_mutex_);
     if (!express_failure_) express_failure_ = std::current_exception();
@@ -130,7 +130,7 @@ Outcome Tracker::finish(run::FirstFailure& failure) {
   const RigGuard::Verdict verdict = rig_verdict();
   outcome.notes.insert(outcome.notes.end(), verdict.notes.begin(), verdict.notes.end());
   if (!verdict.fault.empty()) {
-    outcome.notes.push_back(outcome.correction.doubts.emplace_back("The rig does not fit the data. " + verdict.fault));
+    outcome.notes.push_back(outcome.correction.doubts.emplace_back(verdict.fault));
   }
   return outcome;
 }

@@ -68,7 +68,7 @@ class Tracker {
   std::list<Feed> feeds_;
   ros_topics::Broadcast broadcast_;
   Latency latency_;
-  std::atomic<std::size_t> states_ = 0;
+  std::atomic<Clock::time_point> last_state_{};
   std::atomic<Stamp> clock_shift_ = 0;
   std::atomic<Clock::time_point> last_frame_ = Clock::now();
   std::atomic<std::size_t> frames_ = 0;

@@ -62,7 +62,7 @@ void Watchdog::report(Tracker& tracker, const std::vector<const Sensor*>& sensor
     diagnoses.push_back(check_sensor(*sensor, health.silence.at(static_cast<std::size_t>(sensor->index))));
   }
   if (!rig.fault.empty()) {
-    diagnoses.push_back({Diagnosis::kError, "rig", "The rig does not fit the data. " + rig.fault});
+    diagnoses.push_back({Diagnosis::kError, "rig", rig.fault});
     tell(Host::kWarning, diagnoses.back().message);
   }
   if (const double seconds = tracker.frameless_for(); seconds > kLongestWithoutFrame) {

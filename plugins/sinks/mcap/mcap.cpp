@@ -29,7 +29,8 @@ class Mcap final : public Sink, ros_topics::Outlet {
     broadcast_.emplace(static_cast<Outlet&>(*this), options_);
     file_.emplace(setup.output_folder() / (name_ + ".mcap"));
     for (const ros_topics::OutputTopic& topic : ros_topics::kOutputs) {
-      file_->add_channel(topic.name_in(""), topic.type, ros_messages::built_in_definition(topic.type));
+      channels_.push_back(
+          file_->add_channel(topic.name_in(""), topic.type, ros_messages::built_in_definition(topic.type)));
     }
   }
 
@@ -45,7 +46,7 @@ class Mcap final : public Sink, ros_topics::Outlet {
 
  private:
   void send(ros_topics::Output output, Stamp stamp, std::string_view message) override {
-    file_->write(output, stamp, message);
+    file_->write(channels_[output], stamp, message);
   }
 
   std::string name_ = "topics";
@@ -54,6 +55,7 @@ class Mcap final : public Sink, ros_topics::Outlet {
   ros_topics::Broadcast::Options options_;
 
   std::optional<McapFile> file_;
+  std::vector<std::uint16_t> channels_;  ///< By Output.
   std::optional<ros_topics::Broadcast> broadcast_;
 };
 

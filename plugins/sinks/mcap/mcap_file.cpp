@@ -59,10 +59,9 @@ void McapFile::append(std::string_view bytes) {
 }
 
 std::uint16_t McapFile::add_channel(std::string_view topic, std::string_view type, std::string_view definition) {
-  const auto id = static_cast<std::uint16_t>(counts_.size());
-  const auto schema_id = static_cast<std::uint16_t>(id + 1);  // Zero means none.
-  const std::string schema = record(kSchema, fields(schema_id, type, "ros2msg", definition));
-  const std::string channel = record(kChannel, fields(id, schema_id, topic, "cdr", kNone));
+  const auto id = static_cast<std::uint16_t>(counts_.size() + 1);  // Its schema's too, for which zero means none.
+  const std::string schema = record(kSchema, fields(id, type, "ros2msg", definition));
+  const std::string channel = record(kChannel, fields(id, id, topic, "cdr", kNone));
   append(schema + channel);
   schemas_ += schema;
   channels_ += channel;

@@ -15,7 +15,7 @@ class McapFile {
  public:
   explicit McapFile(const std::filesystem::path& path);
 
-  /// Returns the channel's number, from 0. `definition` is the text of the type's .msg files.
+  /// Returns the channel's number. `definition` is the text of the type's .msg files.
   std::uint16_t add_channel(std::string_view topic, std::string_view type, std::string_view definition);
   void write(std::uint16_t channel, Stamp stamp, std::string_view message);
   void close();

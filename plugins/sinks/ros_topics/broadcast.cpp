@@ -47,20 +47,25 @@ void Broadcast::send_frame(const FrameResult& frame, const Estimate& posterior, 
   if (!clouds_.scan().empty() && outlet_->wants(kScan)) {
     outlet_->send(kScan, stamp, cloud_message(stamp, clouds_.scan(), options_.frames.odom));
   }
-  if (frame.status != Status::kLost) extend_path({stamp, frame.navigation.pose * options_.T_imu_body});
+  const Pose body = frame.navigation.pose * options_.T_imu_body;
+  if (frame.status != Status::kLost && body.p.allFinite()) extend_path({stamp, body});
   send_if_due(clock_shift, kPathPeriod, options_.map_period);
 }
 
 void Broadcast::send_the_rest() { send_if_due(0, 0, 0); }
 
 void Broadcast::extend_path(const StampedPose& pose) {
+  const auto are_near = [&](const StampedPose& a, const StampedPose& b) {
+    return (a.pose.p - b.pose.p).norm() < path_spacing_;
+  };
   // The last pose is always the latest, and stays once it is far enough from the one before.
   const std::size_t size = path_.size();
-  if (size > 1 && (path_[size - 1].pose.p - path_[size - 2].pose.p).norm() < path_spacing_) path_.pop_back();
-  if (path_.size() == kLongestPath) {
-    for (std::size_t i = 1; i < kLongestPath / 2; ++i) path_[i] = path_[2 * i];
-    path_.resize(kLongestPath / 2);
+  if (size > 1 && are_near(path_[size - 2], path_[size - 1])) path_.pop_back();
+  while (path_.size() == kLongestPath) {
     path_spacing_ *= 2;
+    for (const StampedPose& old : std::exchange(path_, {})) {
+      if (path_.empty() || !are_near(path_.back(), old)) path_.push_back(old);
+    }
   }
   path_.push_back(pose);
 }

@@ -1,6 +1,7 @@
 // tests/ci/threads runs these under ThreadSanitizer too, so they do without the simulator, which is slow to build.
 #include "plait/live_odometry.hpp"
 
+#include <algorithm>
 #include <future>
 #include <thread>
 
@@ -139,6 +140,101 @@ TEST_F(Live, DropsOldScansButNoImuSamplesWhenItFallsBehind) {
   EXPECT_THAT(outcome.faults.at("lidar: dropped by the full queue"),
               testing::AllOf(testing::Gt(60U), testing::Lt(80U)));
   EXPECT_FALSE(outcome.faults.contains("imu: dropped by the full queue"));
+}
+
+TEST_F(Live, InRealTimeEachSampleGivesItsStateWhileTheEstimatorIsHeldUp) {
+  std::promise<void> held;
+  std::promise<void> released;
+  std::vector<BodyState> states;
+  std::string lines;
+  int frames = 0;
+  LiveOptions options;
+  options.real_time = true;
+  options.on_state = [&](const BodyState& state) { states.push_back(state); };
+  options.on_frame = [&](const FrameResult& frame) {
+    lines += tum_line({frame.stamp, frame.navigation.pose});
+    if (++frames != 13) return;
+    held.set_value();
+    released.get_future().wait();
+  };
+  LiveOdometry odometry(pipeline, rig, options);
+  const Stamp pause = messages.front().stamp() + from_seconds(1.6);
+  auto message = messages.begin();
+  for (; message->stamp() < pause; ++message) odometry.push(*message);
+  held.get_future().wait();
+  for (; message != messages.end(); ++message) {
+    odometry.push(*message);
+    if (message->sensor != rig.imu().index) continue;
+    EXPECT_EQ(states.empty() ? 0 : states.back().stamp, message->stamp());
+  }
+  released.set_value();
+  EXPECT_THAT(odometry.health().silence, testing::SizeIs(rig.sensors.size()));
+  odometry.finish();
+  ASSERT_FALSE(states.empty());
+  EXPECT_EQ(states.back().status, Status::kDegraded) << "its frame is over a second old";
+  EXPECT_EQ(lines, offline_trajectory());
+}
+
+/// The same message, stamped later.
+Message delayed(const Message& message, Stamp delay) {
+  if (const auto* sample = std::get_if<ImuSample>(&message.data)) {
+    return {message.sensor, ImuSample{sample->stamp + delay, sample->angular_rate, sample->specific_force}};
+  }
+  const Scan& scan = *std::get<std::shared_ptr<const Scan>>(message.data);
+  return {message.sensor, std::make_shared<const Scan>(Scan{scan.stamp + delay, scan.points})};
+}
+
+TEST_F(Live, StatesGoOnEvenlyWhenTheImusClockIsSet) {
+  const auto states_with = [&](Stamp step) {
+    std::string lines;
+    LiveOptions options;
+    options.on_state = [&](const BodyState& state) { lines += tum_line({state.stamp, state.pose}); };
+    LiveOdometry odometry(pipeline, rig, options);
+    for (const Message& message : messages) {
+      const bool after = message.sensor == rig.imu().index && message.stamp() > truth[truth.size() / 2].stamp;
+      odometry.push(delayed(message, after ? step : 0));
+    }
+    EXPECT_EQ(odometry.finish().faults.contains("imu: clock jumped"), step != 0);
+    return lines;
+  };
+  const std::string even = states_with(0);
+  for (const double step : {-100, 100}) {
+    const std::string mended = states_with(from_seconds(step));
+    EXPECT_EQ(std::ranges::count(mended, '\n'), std::ranges::count(even, '\n'));
+    EXPECT_EQ(mended.substr(mended.size() - 200), even.substr(even.size() - 200));
+  }
+}
+
+TEST_F(Live, RefusesALidarOnAnotherClockLongBeforeTheEnd) {
+  for (const auto& [offset, words] : {std::pair{37, " s ahead of those of `imu`"}, {-37, " s behind those of `imu`"}}) {
+    LiveOdometry odometry(pipeline, rig, {});
+    std::size_t pushed = 0;
+    const auto push_all = [&, delay = from_seconds(offset)] {
+      for (; pushed < messages.size(); ++pushed) {
+        odometry.push(delayed(messages[pushed], messages[pushed].sensor == rig.imu().index ? 0 : delay));
+      }
+    };
+    EXPECT_THAT(refusal(push_all), HasSubstr(words));
+    EXPECT_LT(messages.at(pushed).stamp() - messages.front().stamp(), from_seconds(2));
+    EXPECT_THAT(refusal([&] { odometry.finish(); }), HasSubstr("time_offset"));
+  }
+}
+
+TEST(MessageQueue, ShedsLateScansOnlyAfterItsGrace) {
+  const auto left_with = [](std::chrono::milliseconds grace) {
+    MessageQueue queue(1 << 20, Overflow::kDropOldest, Shedding{.late_after = {}, .grace = grace});
+    for (int i = 0; i < 3; ++i) {
+      queue.push({0, ImuSample{}});
+      queue.push({1, std::make_shared<const Scan>()});
+    }
+    queue.close();
+    std::vector<int> sensors;
+    while (const std::optional<Message> message = queue.pop()) sensors.push_back(message->sensor);
+    EXPECT_EQ(sensors.size() + queue.dropped()[1], 6U);
+    return sensors;
+  };
+  EXPECT_THAT(left_with(std::chrono::hours(1)), testing::ElementsAre(0, 1, 0, 1, 0, 1));
+  EXPECT_THAT(left_with({}), testing::ElementsAre(0, 0, 0));
 }
 
 TEST(MessageQueue, StaysBoundedWithImuSamplesAlone) {
