@@ -1,7 +1,7 @@
 """Measures `plait live` with the pipeline `default`, which closes loops.
 
   benchmark.py latency [LAPS]           in real time, with a 128-line LiDAR and a camera
-  benchmark.py overload [SPEED]         the same, too fast for one thread that matches every point
+  benchmark.py overload [LAPS]          likewise, with settings that are too slow for it
   benchmark.py memory [LAPS] [SPEED]    an hour, played fast, with a small LiDAR
 """
 import sys
@@ -39,10 +39,12 @@ def latency(laps=3):
             *np.quantile(trips, [.5, .99, 1]), len(trips)))
 
 
-def overload(speed=3):
+def overload(laps=2):
     lap = robot.drive(robot.LAP, 128, 1024)
-    with Graph('--threads', 1, '--set', 'lidar.max_points=131072', '--set', 'lidar.target_leaves=100000') as graph:
-        list(play(graph, lap, 3, speed))
+    slow = ('lidar.max_points=131072 lidar.target_leaves=0 lidar.leaf_size=0.02 '
+            'fusion.reassociate=true fusion.settled_steps=25 fusion.max_iterations=25')
+    with Graph('--threads=1', *(f'--set={setting}' for setting in slow.split())) as graph:
+        list(play(graph, lap, laps, 1))
         sent = graph.raw('sent', '/imu')
         stamps = [stamp_of(data) for _, data in sent]
         ages = [(time - sent[np.searchsorted(stamps, stamp_of(data)) - 1][0]) / 1e9 for time, data in graph.raw('got', '/plait/scan')]

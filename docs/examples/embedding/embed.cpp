@@ -11,7 +11,7 @@ int main(int argc, char** argv) try {
 
   plait::LiveOptions options;
   options.T_imu_body.p = {0, 0, -0.3};        // The base lies 30 cm below the IMU.
-  options.overflow = plait::Overflow::kWait;  // A robot, whose drivers must not wait, takes kDropOldest.
+  options.overflow = plait::Overflow::kWait;  // A robot, whose drivers must not wait, sets real_time.
   options.on_state = [](const plait::BodyState& state) {
     if (state.status != plait::Status::kLost) std::cout << plait::tum_line({state.stamp, state.pose});
   };
