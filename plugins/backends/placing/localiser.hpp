@@ -19,6 +19,7 @@ class Localiser {
     Stamp begin = 0;
     Stamp end = 0;
     std::optional<Stamp> placed_at{};
+    Stamp adrift = 0;                           ///< For how long after that it was not.
     bool looked_alike = false;                  ///< Some search found several places.
     std::vector<Correction::Anchor> anchors{};  ///< Once it has ended, if it was placed.
   };
@@ -63,6 +64,7 @@ class Localiser {
   std::optional<Hint> hint_;
   std::optional<Pose> assumed_;
   std::size_t contradicted_ = 0;  ///< Legs in a row.
+  double usual_conflict_ = 0;     ///< Of the latest legs that fitted.
   Stamp sought_since_ = 0;
   Stamp next_search_ = 0;
   Vec3 searched_at_ = Vec3::Zero();
