@@ -27,10 +27,9 @@ Colour rainbow(double fraction) {
 }
 
 /// The farthest first, so that near ones cover them.
-std::vector<Dot> dots_of(const Scan& scan, const Pose& T_camera_lidar, const Camera& camera) {
+std::vector<Dot> dots_of(std::span<const Vec3> points, const Camera& camera) {
   std::vector<Dot> dots;
-  for (const LidarPoint& point : scan.points) {
-    const Vec3 seen = T_camera_lidar * Vec3(point.position.cast<double>());
+  for (const Vec3& seen : points) {
     const std::optional<Vec2> pixel = camera.project(seen);
     if (pixel && camera.sees(*pixel, 1)) dots.push_back({*pixel, seen.norm()});
   }
@@ -81,16 +80,23 @@ void Overlay::consider(const std::shared_ptr<const Scan>& scan) {
 }
 
 std::string Overlay::png() const {
-  const int zoom = std::max(1, 1500 / std::max(image_->width, image_->height));
-  const int width = image_->width * zoom;
-  const int height = image_->height * zoom;
+  const Pose T_camera_lidar = camera_->T_imu_sensor.inverse() * lidar_->T_imu_sensor;
+  std::vector<Vec3> points;
+  points.reserve(scan_->points.size());
+  for (const LidarPoint& point : scan_->points) points.push_back(T_camera_lidar * Vec3(point.position.cast<double>()));
+  return draw_points(*image_, points, camera_->camera.value(), 1500);
+}
+
+std::string draw_points(const Image& image, std::span<const Vec3> points, const Camera& camera, int room) {
+  const int zoom = std::max(1, room / std::max(image.width, image.height));
+  const int width = image.width * zoom;
+  const int height = image.height * zoom;
   std::vector<Colour> pixels(static_cast<std::size_t>(width) * height);
   for (int y = 0; y < height; ++y) {
-    for (int x = 0; x < width; ++x) pixels[y * width + x].fill(image_->grey[y / zoom * image_->width + x / zoom]);
+    for (int x = 0; x < width; ++x) pixels[y * width + x].fill(image.grey[y / zoom * image.width + x / zoom]);
   }
 
-  const std::vector<Dot> dots =
-      dots_of(*scan_, camera_->T_imu_sensor.inverse() * lidar_->T_imu_sensor, camera_->camera.value());
+  const std::vector<Dot> dots = dots_of(points, camera);
   const int side = dots.size() * 60 < pixels.size() ? 3 : 2;
   for (const Dot& dot : dots) {
     const double far = dots[dots.size() / 50].range;

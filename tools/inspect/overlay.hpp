@@ -2,12 +2,17 @@
 
 #include <deque>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "plait/messages.hpp"
 #include "plait/rig.hpp"
 
 namespace plait::inspect {
+
+/// A PNG file's bytes, with points in the camera's frame from red when near to blue when far. The image is enlarged by
+/// a whole factor if `room` pixels allow it.
+std::string draw_points(const Image& image, std::span<const Vec3> points, const Camera& camera, int room);
 
 /// Draws a LiDAR's points over a camera's image. It makes up for no motion, so it picks the stillest moment it sees.
 class Overlay {
@@ -19,7 +24,6 @@ class Overlay {
 
   /// Whether it has seen a scan and an image of the same time.
   bool ready() const { return scan_ != nullptr; }
-  /// A PNG file's bytes. Points run from red when near to blue when far.
   std::string png() const;
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 namespace plait::rig_check {
@@ -15,18 +14,6 @@ constexpr double kBurstSpacing = 0.45;
 constexpr double kImuLead = 1.25;  ///< Seconds.
 constexpr std::size_t kMaxWaitingBursts = 12;
 constexpr float kNearestPoint = 0.6F;  ///< Metres. Nearer ones are mostly the robot, or whoever carries it.
-
-/// Visits at most `count` of the items in their order, unevenly, so as not to fall in step with a LiDAR's rings.
-template <class Item, class Visit>
-void visit_some(const std::vector<Item>& items, std::size_t count, const Visit& visit) {
-  const double stride = std::max(1.0, static_cast<double>(items.size()) / static_cast<double>(count));
-  double jitter = 0;
-  for (std::size_t i = 0; i < std::min(count, items.size()); ++i) {
-    visit(items[static_cast<std::size_t>((static_cast<double>(i) + 0.999 * jitter) * stride)]);
-    jitter += std::numbers::phi - 1;
-    if (jitter >= 1) jitter -= 1;
-  }
-}
 
 bool inside(const std::optional<Box>& box, const Vec3& point) {
   return box && (point - box->min).minCoeff() >= 0 && (box->max - point).minCoeff() >= 0;

@@ -1,14 +1,28 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <memory>
+#include <numbers>
 #include <optional>
 
 #include "plait/rig.hpp"
 #include "tools/rig_check/burst.hpp"
 
 namespace plait::rig_check {
+
+/// Visits at most `count` of the items in their order, unevenly, so as not to fall in step with a LiDAR's rings.
+template <class Item, class Visit>
+void visit_some(const std::vector<Item>& items, std::size_t count, const Visit& visit) {
+  const double stride = std::max(1.0, static_cast<double>(items.size()) / static_cast<double>(count));
+  double jitter = 0;
+  for (std::size_t i = 0; i < std::min(count, items.size()); ++i) {
+    visit(items[static_cast<std::size_t>((static_cast<double>(i) + 0.999 * jitter) * stride)]);
+    jitter += std::numbers::phi - 1;
+    if (jitter >= 1) jitter -= 1;
+  }
+}
 
 /// Cuts bursts out of one LiDAR's scans, whenever the gyroscope reads a rate unlike those of the bursts so far. So it
 /// takes next to none at rest or in a steady turn, and their number grows with the logarithm of the fastest rate.

@@ -99,6 +99,12 @@ void DraftSensor::take_parts(const DraftSensor& other) {
   if (!other.sensor.mask_file.empty()) sensor.mask_file = other.sensor.mask_file;
   if (other.sensor.acceleration_unit) sensor.acceleration_unit = other.sensor.acceleration_unit;
   if (other.sensor.angular_rate_unit) sensor.angular_rate_unit = other.sensor.angular_rate_unit;
+  if (other.sensor.readout != 0) sensor.readout = other.sensor.readout;
+  if (!other.sensor.gyroscope_matrix.isIdentity(0)) sensor.gyroscope_matrix = other.sensor.gyroscope_matrix;
+  if (!other.sensor.accelerometer_matrix.isIdentity(0)) sensor.accelerometer_matrix = other.sensor.accelerometer_matrix;
+  // A σ is of the value that came with it.
+  if (!other.sensor.sigmas.empty() || other.knows(Part::kMounting) || other.knows(Part::kLens))
+    sensor.sigmas = other.sensor.sigmas;
   for (const auto& [key, hint] : other.sensor.hints) sensor.hints[key] = hint;
   for (const auto& [part, origin] : other.origins) origins[part] = origin;
 }

@@ -18,6 +18,7 @@ struct DraftSensor {
 
   Sensor sensor;                        ///< A camera's model is in `recorded_camera`.
   std::map<Part, std::string> origins;  ///< Where each known part came from, as a comment for the rig file.
+  std::map<std::string, std::string> remarks;  ///< A comment for some of the keys of its `sigma`.
 
   /// A mounting on another camera. Once either camera's own is known, it gives the other's.
   struct Chain {
@@ -66,7 +67,7 @@ struct RigText {
   std::vector<std::string> missing;  ///< The placeholders in it, as in "lidar.topic".
 };
 
-/// A commented rig file. `inputs` are named in its heading.
-RigText write_draft(const Draft& draft, const std::vector<std::string>& inputs);
+/// A commented rig file. Its heading says that `plait COMMAND` made it from `inputs`.
+RigText write_draft(const Draft& draft, const std::vector<std::string>& inputs, std::string_view command = "rig");
 
 }  // namespace plait::rig_import

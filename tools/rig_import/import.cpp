@@ -45,7 +45,7 @@ std::optional<Draft> read_description(const std::string& input) {
   if (!is_json && !is_yaml(input)) return std::nullopt;
   const Yaml document = is_json ? load_json(input) : Yaml::load(input);
   if (!is_json && document.is_map() && document.find("sensors") != nullptr)
-    return draft_of(load_rig(input), "From " + file + ".");
+    return draft_of(read_partial_rig(document, std::filesystem::path(input).parent_path()), "From " + file + ".");
   if (std::optional<Draft> draft = read_calibration_file(document, file)) return draft;
   throw InputError(fmt::format(
       "{} is no calibration that Plait knows: it has none of `cam0`, `imu0` or `gyroscope_noise_density` (Kalibr), "
@@ -67,6 +67,12 @@ Draft draft_of(const Rig& rig, const std::string& origin) {
       known.set_camera(camera->calibration(), origin);
     }
   }
+  return draft;
+}
+
+Draft draft_of(const PartialRig& partial, const std::string& origin) {
+  Draft draft = draft_of(partial.rig, origin);
+  for (const int index : partial.unmounted) draft.sensors[index].origins.erase(Part::kMounting);
   return draft;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "plait/partial_rig.hpp"
 #include "plait/source.hpp"
 #include "plait/yaml.hpp"
 #include "tools/rig_import/draft.hpp"
@@ -15,6 +16,7 @@ Draft import_rig(const std::vector<std::string>& inputs);
 
 /// A whole rig, with one comment for all its parts.
 Draft draft_of(const Rig& rig, const std::string& origin);
+Draft draft_of(const PartialRig& partial, const std::string& origin);
 
 /// Each of these returns nothing for a document of another kind. `file` is its name, for the comments.
 std::optional<Draft> read_kalibr(const Yaml& document, const std::string& file);

@@ -44,7 +44,8 @@ Sensor writable(const DraftSensor& draft) {
   Sensor sensor = draft.sensor;
   const auto tidy = [](double value) { return std::round(value * 1e9) / 1e9 + 0.0; };
   sensor.T_imu_sensor = {sensor.T_imu_sensor.R.unaryExpr(tidy), sensor.T_imu_sensor.p.unaryExpr(tidy)};
-  sensor.time_offset = tidy(sensor.time_offset);
+  for (double* value : {&sensor.time_offset, &sensor.readout}) *value = tidy(*value);
+  for (Mat3* matrix : {&sensor.gyroscope_matrix, &sensor.accelerometer_matrix}) *matrix = matrix->unaryExpr(tidy);
   if (sensor.type == kCamera && !sensor.recorded_camera) sensor.recorded_camera = blank_camera(16, 16);
   return sensor;
 }
@@ -55,6 +56,13 @@ std::string comment_on(const KeyHelp& help, const DraftSensor& draft) {
   const std::string_view fallback = help.part == Part::kNoise ? "These suit a consumer MEMS unit." : "";
   return comment("    ", std::string(help.meaning)) +
          comment("    ", origin == draft.origins.end() ? std::string(fallback) : origin->second);
+}
+
+std::string remark_on(const std::string& line, const DraftSensor& draft) {
+  for (const auto& [key, remark] : draft.remarks) {
+    if (line.starts_with(fmt::format("      {}: ", key))) return "  # " + remark;
+  }
+  return "";
 }
 
 std::string optional_keys(const Sensor& sensor) {
@@ -85,7 +93,7 @@ void write_sensor(const DraftSensor& draft, RigText& text) {
     if (replaced) {
       place(help->key, help->if_missing);
     } else {
-      text.yaml += line + "\n";
+      text.yaml += line + remark_on(line, draft) + "\n";
     }
     if (line.starts_with("    type:") && draft.sensor.topic.empty() && !draft.topicless) {
       place("topic", "`plait inspect RECORDING` lists the topics.");
@@ -100,7 +108,7 @@ Camera blank_camera(int width, int height) {
   return Camera({.width = width, .height = height, .intrinsics = {1, 1, 0, 0}});
 }
 
-RigText write_draft(const Draft& draft, const std::vector<std::string>& inputs) {
+RigText write_draft(const Draft& draft, const std::vector<std::string>& inputs, std::string_view command) {
   RigText text;
   text.yaml = rig_to_yaml({.sensors = {}, .forward = draft.forward});
   Rig whole;
@@ -110,11 +118,11 @@ RigText write_draft(const Draft& draft, const std::vector<std::string>& inputs) 
   }
   read_rig(Yaml::parse(rig_to_yaml(whole), fmt::format("the rig from {}", fmt::join(inputs, " and "))));
 
-  std::string heading = comment("", fmt::format("Written by `plait rig` from {}.", fmt::join(inputs, ", ")));
+  std::string heading = comment("", fmt::format("Written by `plait {}` from {}.", command, fmt::join(inputs, ", ")));
   if (!text.missing.empty()) {
     heading += comment("", fmt::format("Replace each {}, or delete a sensor that you do not need.", kPlaceholder));
+    heading += comment("", "`plait calibrate RECORDING --rig FILE --out DIR` finds the mountings that are left open.");
   }
-  heading += comment("", "`plait inspect RECORDING --rig FILE` checks it against the data.");
   for (const std::string& note : draft.notes) heading += comment("", note);
   text.yaml.insert(0, heading);
   return text;

@@ -15,6 +15,11 @@ inline constexpr std::array<std::pair<std::string_view, double ImuNoise::*>, 4> 
     {"accelerometer_random_walk", &ImuNoise::accelerometer_random_walk},
 }};
 
+inline constexpr std::array<std::pair<std::string_view, Mat3 Sensor::*>, 2> kMatrixKeys{{
+    {"gyroscope_matrix", &Sensor::gyroscope_matrix},
+    {"accelerometer_matrix", &Sensor::accelerometer_matrix},
+}};
+
 /// A rotation or direction this close to exact is kept as it is, so that a written rig reads back to the last bit.
 inline constexpr double kExactEnough = 1e-12;
 

@@ -11,6 +11,7 @@
 #include "config/sensor_type.hpp"
 #include "plait/installation.hpp"
 #include "plait/messages.hpp"
+#include "plait/partial_rig.hpp"
 #include "plait/rig_file.hpp"
 
 namespace plait {
@@ -34,8 +35,23 @@ double read_unit(const Yaml& value, const std::map<std::string, double>& units) 
   value.fail(fmt::format("unknown unit `{}`; {}", value.text(), suggest(value.text(), names)));
 }
 
+Mat3 read_scale_matrix(const Yaml& value) {
+  if (value.items().size() != 3) value.fail(fmt::format("`{}` must be three rows of three numbers", value.key()));
+  Mat3 matrix;
+  for (int row = 0; row < 3; ++row) matrix.row(row) = read_vector(value.items()[row]);
+  if ((matrix - Mat3::Identity()).cwiseAbs().maxCoeff() > 0.5) {
+    value.fail(fmt::format("`{}` must be within 0.5 of the identity; units have their own keys, and the hint `axes` "
+                           "swaps axes",
+                           value.key()));
+  }
+  return matrix;
+}
+
 void read_imu(const Yaml& entry, Sensor& sensor) {
   sensor.noise = read_noise(entry);
+  for (const auto& [key, member] : kMatrixKeys) {
+    if (const Yaml* matrix = entry.find(key)) sensor.*member = read_scale_matrix(*matrix);
+  }
   if (const Yaml* unit = entry.find("acceleration_unit")) {
     sensor.acceleration_unit = read_unit(*unit, {{"m/s^2", 1}, {"g", kStandardGravity}});
   }
@@ -141,6 +157,7 @@ std::vector<std::string> keys_of_type(std::string_view type) {
   std::vector<std::string> keys{"type", "topic", "T_imu_sensor", "T_sensor_imu", "time_offset", "hints", "sigma"};
   if (type.empty() || type == kImu) {
     for (const auto& noise : kNoiseKeys) keys.emplace_back(noise.first);
+    for (const auto& matrix : kMatrixKeys) keys.emplace_back(matrix.first);
     keys.insert(keys.end(), {"acceleration_unit", "angular_rate_unit"});
   }
   if (type.empty() || type == kLidar) keys.emplace_back("crop_box");
@@ -151,17 +168,24 @@ std::vector<std::string> keys_of_type(std::string_view type) {
   return keys;
 }
 
-Pose read_mounting(const Yaml& entry, std::string_view type) {
-  if (const Yaml* inverse = entry.find("T_sensor_imu")) {
-    if (entry.find("T_imu_sensor") != nullptr) inverse->fail("give `T_imu_sensor` or `T_sensor_imu`, not both");
-    return read_pose(*inverse).inverse();
-  }
-  const bool needed = type == kLidar || type == kCamera;
-  return needed || entry.find("T_imu_sensor") != nullptr ? read_pose(entry.at("T_imu_sensor")) : Pose();
+/// `plait rig` writes this for what a recording does not tell.
+bool is_placeholder(const Yaml& value) { return value.is_scalar() && value.text() == "FILL_IN"; }
+
+bool needs_mounting(std::string_view type) { return type == kLidar || type == kCamera; }
+
+/// Nothing if the entry has none, or a placeholder.
+std::optional<Pose> read_mounting(const Yaml& entry) {
+  const Yaml* const inverse = entry.find("T_sensor_imu");
+  const Yaml* const direct = entry.find("T_imu_sensor");
+  if (inverse != nullptr && direct != nullptr) inverse->fail("give `T_imu_sensor` or `T_sensor_imu`, not both");
+  const Yaml* const given = inverse != nullptr ? inverse : direct;
+  if (given == nullptr || is_placeholder(*given)) return std::nullopt;
+  return given == inverse ? read_pose(*given).inverse() : read_pose(*given);
 }
 
 void read_sigmas(const Yaml& sigmas, Sensor& sensor) {
   std::vector<std::string> keys{"rotation", "position", "time_offset"};
+  for (const char* axis : {"_x", "_y", "_z"}) keys.insert(keys.end(), {keys[0] + axis, keys[1] + axis});
   if (sensor.type == kImu) keys = {"scale"};
   if (sensor.type == kCamera) keys.insert(keys.end(), {"focal_length", "principal_point", "readout"});
   sigmas.allow_only(keys);
@@ -183,7 +207,7 @@ Sensor read_sensor(const Yaml& entry, const std::filesystem::path& folder) {
   entry.allow_only(keys_of_type(sensor.type));
 
   if (const Yaml* topic = entry.find("topic")) sensor.topic = topic->text();
-  sensor.T_imu_sensor = read_mounting(entry, sensor.type);
+  sensor.T_imu_sensor = read_mounting(entry).value_or(Pose());
   if (const Yaml* offset = entry.find("time_offset")) {
     sensor.time_offset = offset->number();
     if (std::abs(sensor.time_offset) > 4e9) offset->fail("`time_offset` is in seconds, and must be within ±4e9");
@@ -198,13 +222,16 @@ Sensor read_sensor(const Yaml& entry, const std::filesystem::path& folder) {
   return sensor;
 }
 
-/// `plait rig` writes FILL_IN for what a recording does not tell.
 void refuse_placeholders(const Yaml& value) {
-  if (value.is_scalar()) {
-    if (value.text() != "FILL_IN") return;
+  if (is_placeholder(value))
     value.fail(fmt::format("`{}` is a placeholder: fill it in, or delete the sensor", value.key()));
+  if (value.is_scalar()) return;
+  const Yaml* const type = value.is_map() ? value.find("type") : nullptr;
+  const bool can_be_found = type != nullptr && type->is_scalar() && needs_mounting(lower_case(type->text()));
+  for (const Yaml& child : value.is_map() ? value.entries() : value.items()) {
+    const bool is_mounting = child.key() == "T_imu_sensor" || child.key() == "T_sensor_imu";
+    if (!(can_be_found && is_mounting && is_placeholder(child))) refuse_placeholders(child);
   }
-  for (const Yaml& child : value.is_map() ? value.entries() : value.items()) refuse_placeholders(child);
 }
 
 Vec3 read_direction(const Yaml& value) {
@@ -260,21 +287,33 @@ Camera::Calibration read_calibration(const Yaml& entry) {
   return calibration;
 }
 
-Rig read_rig(const Yaml& document, const std::filesystem::path& folder) {
+PartialRig read_partial_rig(const Yaml& document, const std::filesystem::path& folder) {
   document.allow_only({"sensors", "forward"});
   refuse_placeholders(document);
   const Yaml& sensors = document.at("sensors");
   if (sensors.entries().size() > kMaxRigSensors)
     sensors.fail(fmt::format("a rig has at most {} sensors", kMaxRigSensors));
-  Rig rig;
+  PartialRig partial;
+  Rig& rig = partial.rig;
   for (const Yaml& entry : sensors.entries()) {
-    rig.add(read_sensor(entry, folder));
+    const Sensor& sensor = rig.add(read_sensor(entry, folder));
+    if (needs_mounting(sensor.type) && !read_mounting(entry)) partial.unmounted.insert(sensor.index);
     if (rig.of_type(kImu).size() > 1) entry.fail("this is a second IMU; a rig has one, so keep the better");
   }
   if (!rig.has_imu() && rig.of_type(kLidar).empty())
     sensors.fail("a rig needs an IMU or a LiDAR; add a sensor with `type: imu` or `type: lidar`");
   if (const Yaml* forward = document.find("forward")) rig.forward = read_direction(*forward);
-  return rig;
+  return partial;
+}
+
+Rig read_rig(const Yaml& document, const std::filesystem::path& folder) {
+  PartialRig partial = read_partial_rig(document, folder);
+  if (partial.unmounted.empty()) return std::move(partial.rig);
+  const Yaml& entry = document.at("sensors").entries()[*partial.unmounted.begin()];
+  const Yaml* const placeholder = entry.find("T_imu_sensor");
+  (placeholder != nullptr ? *placeholder : entry)
+      .fail(fmt::format("`T_imu_sensor` is {}: fill it in, or let `plait calibrate` find it",
+                        placeholder != nullptr ? "a placeholder" : "missing"));
 }
 
 Rig load_rig(const std::string& name_or_file) {

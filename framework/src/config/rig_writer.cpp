@@ -20,6 +20,12 @@ std::string imu_to_yaml(const Sensor& sensor) {
   std::string yaml;
   for (const auto& [key, member] : kNoiseKeys)
     yaml += fmt::format("    {}: {}\n", key, yaml_number(sensor.noise.*member));
+  for (const auto& [key, member] : kMatrixKeys) {
+    const Mat3& matrix = sensor.*member;
+    if (matrix.isIdentity(0)) continue;
+    yaml += fmt::format("    {}:\n", key);
+    for (int row = 0; row < 3; ++row) yaml += fmt::format("      - {}\n", vector_to_yaml(matrix.row(row)));
+  }
   if (sensor.acceleration_unit)
     yaml += fmt::format("    acceleration_unit: {}\n", yaml_number(*sensor.acceleration_unit));
   if (sensor.angular_rate_unit)

@@ -144,8 +144,8 @@ class Intake::Implementation {
       if (sample.stamp - opening_.front().stamp >= kUnitWindow || opening_.size() >= kMostUnitSamples) settle_units();
       return;
     }
-    sample.specific_force *= units_->acceleration;
-    sample.angular_rate *= units_->angular_rate;
+    sample.specific_force = imu.accelerometer_matrix * (units_->acceleration * sample.specific_force);
+    sample.angular_rate = imu.gyroscope_matrix * (units_->angular_rate * sample.angular_rate);
     constexpr std::size_t kBeyondGlitches = 10;
     if (!imu.angular_rate_unit && sample.angular_rate.cwiseAbs().maxCoeff() > ImuUnits::kFastestTurn &&
         findings_.count(imu, "turn too fast for rad/s") == kBeyondGlitches) {

@@ -1,4 +1,5 @@
 #include <numbers>
+#include <string>
 
 #include "plait/plugin.hpp"
 #include "plait/support/calibration/gated_calibration.hpp"
@@ -21,18 +22,41 @@ class Extrinsic final : public GatedCalibration {
         .between(0, 1);
   }
 
+  void commit(const Estimate& posterior) override {
+    constexpr double kTooFar = 5;  // In σ. A rig that claims to be better than usual gets the usual room.
+    Vec6 usual;
+    usual << Vec3::Constant(kDegree * rotation_sigma_), Vec3::Constant(position_sigma_);
+    strayed_ = (posterior.state().block(block()).array().abs() > kTooFar * sigma_.cwiseMax(usual).array()).any();
+  }
+
+  void report(Report& report) const override {
+    GatedCalibration::report(report);
+    if (!strayed_) return;
+    report.note(sensor().name +
+                ": its mounting moved too far from the rig's to trust refined_rig.yaml; `plait calibrate` finds it and "
+                "checks it.");
+  }
+
  private:
+  static constexpr double kDegree = std::numbers::pi / 180;
+
+  Vec3 sigmas(const std::string& key, double otherwise) const {
+    const double all = sensor().sigma(key, otherwise);
+    return {sensor().sigma(key + "_x", all), sensor().sigma(key + "_y", all), sensor().sigma(key + "_z", all)};
+  }
+
   BlockId add_block(Setup& setup) override {
-    Vec6 sigma;
-    sigma << Vec3::Constant(sensor().sigma("rotation", rotation_sigma_) * std::numbers::pi / 180),
-        Vec3::Constant(sensor().sigma("position", position_sigma_));
-    if (is_reference(setup.rig())) sigma.setZero();
-    return setup.add_mounting(sensor(), {"mounting", VecX::Zero(6), sigma, drift_ * sigma});
+    sigma_ << kDegree * sigmas("rotation", rotation_sigma_), sigmas("position", position_sigma_);
+    if (is_reference(setup.rig())) sigma_.setZero();
+    return setup.add_mounting(sensor(), {"mounting", VecX::Zero(6), sigma_, drift_ * sigma_});
   }
 
   double rotation_sigma_ = 2;
   double position_sigma_ = 0.03;
   double drift_ = 1e-3;
+
+  Vec6 sigma_ = Vec6::Zero();
+  bool strayed_ = false;
 };
 
 }  // namespace plait::extrinsic

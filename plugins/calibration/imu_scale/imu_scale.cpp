@@ -14,6 +14,17 @@ class ImuScale final : public GatedCalibration {
     declaration.parameter("sigma", sigma_, "The share by which each may be off.").between(0, 0.2);
   }
 
+  void refine(const State& last, Rig& rig) const override {
+    // Each column of a matrix is a reading, which the block corrects like any other.
+    Sensor& imu = rig.sensors[sensor().index];
+    for (int column = 0; column < 3; ++column) {
+      const ImuSample reading{0, imu.gyroscope_matrix.col(column), imu.accelerometer_matrix.col(column)};
+      const ImuSample corrected = inertial::scaled({&reading, 1}, last, sensor()).front();
+      imu.gyroscope_matrix.col(column) = corrected.angular_rate;
+      imu.accelerometer_matrix.col(column) = corrected.specific_force;
+    }
+  }
+
  private:
   BlockId add_block(Setup& setup) override {
     const VecX zero = VecX::Zero(inertial::kScaleSize);

@@ -1,0 +1,172 @@
+#include "tools/calibrate/verdicts.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <cstdio>
+
+namespace plait::calibrate {
+namespace {
+
+/// Two crystals part by about this share, so an offset is right for the middle of the footage only.
+constexpr double kClockDrift = 3e-5;
+
+VecX sigmas_of(const MatX& J, const MatX& covariance) {
+  return product_transposed(product(J, covariance), J).diagonal().cwiseMax(0).cwiseSqrt();
+}
+
+/// How many times farther the parts' results lie from the whole's than their filters expected. A few parts say little
+/// about one number, so each also gets at least its quantity's mean.
+VecX scatter_of(const Search& search, const Unknowns& unknowns, const MatX& J) {
+  VecX squares = VecX::Zero(unknowns.size());
+  const auto count = std::ranges::count_if(search.parts, &Pass::tracked);
+  for (const Pass& part : search.parts) {
+    if (!part.tracked()) continue;
+    const VecX error = product(J, unknowns.minus(unknowns.plus(part.start, part.change), search.best));
+    squares += error.cwiseQuotient(sigmas_of(J, part.covariance)).cwiseAbs2() / count;
+  }
+  for (const std::vector<int>& quantity : unknowns.quantities()) {
+    double mean = 0;
+    for (const int i : quantity) mean += squares[i] / static_cast<double>(quantity.size());
+    for (const int i : quantity) squares[i] = std::max(squares[i], mean);
+  }
+  return squares.cwiseSqrt();
+}
+
+/// The σ, in degrees, by which an IMU's axes are askew. One whose axes are has no one frame to turn a sensor into.
+double askew(const Unknowns& unknowns, const Rig& rig, const VecX& sigma) {
+  double squares = 0;
+  int count = 0;
+  for (int i = 0; i < unknowns.size(); ++i) {
+    const Unknown& one = unknowns[i];
+    const std::string_view name = traits_of(one.kind).axes[one.axis];
+    if (name.size() != 2 || name[0] == name[1]) continue;
+    squares += std::pow(difference(one.kind, rig.sensors[one.sensor], {})[one.axis], 2) + sigma[i] * sigma[i] / 4;
+    ++count;
+  }
+  return std::sqrt(squares / std::max(count, 1)) * 180 / std::numbers::pi;
+}
+
+class Judge {
+ public:
+  Judge(const Search& search, const Unknowns& unknowns, const Rig& given)
+      : search_(&search), unknowns_(&unknowns), given_(&given), prior_(unknowns.each(&Unknown::prior)) {
+    result_ = {given, std::vector(unknowns.size(), Verdict::kNotObservable), prior_, prior_};
+  }
+
+  void weigh(int reference, double seconds) {
+    const Pass& last = search_->passes.back();
+    const MatX J = judged_errors(*unknowns_, search_->best, reference);
+    const Solution solution = solve(last, unknowns_->minus(search_->centre, last.start), prior_);
+    const VecX claimed = sigmas_of(J, solution.covariance);
+    const VecX scatter = (scatter_of(*search_, *unknowns_, J) / kOptimism).cwiseMax(1);
+    const VecX step = product(J, solution.change).cwiseAbs();
+    const VecX change = product(J, unknowns_->minus(search_->best, *given_)).cwiseAbs();
+    const bool tracked = last.tracked() && std::ranges::any_of(search_->parts, &Pass::tracked);
+
+    for (int i = 0; i < unknowns_->size(); ++i) {
+      const Unknown& one = (*unknowns_)[i];
+      if (!search_->sensors.contains(one.sensor)) continue;
+      const double drift = one.kind == Kind::kOffset ? kClockDrift * seconds / 2 : 0;
+      const double sigma = std::hypot(scatter[i] * claimed[i], one.floor, drift);
+      const bool refutes_user = one.stated && change[i] > 3 * sigma && sigma < one.prior / 2;
+      Verdict& verdict = result_.verdicts[i];
+      if (sigma <= one.useful || refutes_user) verdict = Verdict::kFound;
+      const bool contradictory = verdict != Verdict::kFound && 3 * claimed[i] < one.useful;
+      if (!tracked || contradictory || step[i] > 3 * sigma) verdict = Verdict::kNotSettled;
+      result_.judged_sigma[i] = sigma;
+      if (getenv("CAL")) fprintf(stderr, "%d %s %d claimed %.4g scatter %.2f step %.3g change %.3g\n", one.sensor, traits_of(one.kind).name.data(), one.axis, claimed[i], scatter[i], step[i], change[i]);
+    }
+    if (getenv("CAL")) { for (auto* v : {&search_->passes, &search_->parts}) for (auto& p : *v) fprintf(stderr, "[%d good %d lost %d]", p.frames, p.good_frames, p.lost_frames);
+      VecX c = unknowns_->minus(search_->placed, search_->best); fprintf(stderr, "\ncoarse:"); for (int i = 0; i < c.size(); ++i) if (int((*unknowns_)[i].kind) < 3) fprintf(stderr, " %.3f", c[i]); fprintf(stderr, "\n"); }
+    for (const std::vector<int>& quantity : unknowns_->quantities()) {
+      if (std::ranges::none_of(quantity, [&](int i) { return is(i, Verdict::kNotSettled); })) continue;
+      for (const int i : quantity) result_.verdicts[i] = Verdict::kNotSettled;
+    }
+    state_sigmas(reference, solution.covariance.diagonal().cwiseSqrt());
+  }
+
+  /// Solves again with the user's values held where the data do not replace them, so that the others go with those.
+  void compose(int reference) {
+    const Pass& last = search_->passes.back();
+    VecX centre = unknowns_->minus(search_->centre, last.start);
+    VecX sigma = prior_;
+    for (int i = 0; i < unknowns_->size(); ++i) {
+      if (is(i, Verdict::kNotObservable) && (*unknowns_)[i].stated) sigma[i] *= 1e-4;
+    }
+    result_.rig = unknowns_->plus(last.start, solve(last, centre, sigma).change);
+    restore([](const Unknown&) { return true; });
+
+    Vec3 turn = product(gyroscope_turn(*unknowns_, *given_), unknowns_->minus(result_.rig, *given_));
+    for (const int i : unknowns_->places(reference, Kind::kRotation)) {
+      if (!is(i, Verdict::kFound)) turn[(*unknowns_)[i].axis] = 0;
+    }
+    const Pose T_gyroscope_imu{exp_so3(turn * std::numbers::pi / 180)};
+    for (const int index : search_->sensors) {
+      Sensor& sensor = result_.rig.sensors[index];
+      if (sensor.type != kImu) {
+        sensor.T_imu_sensor = T_gyroscope_imu * sensor.T_imu_sensor;
+        continue;
+      }
+      sensor.gyroscope_matrix = T_gyroscope_imu.R * sensor.gyroscope_matrix;
+      sensor.accelerometer_matrix = T_gyroscope_imu.R * sensor.accelerometer_matrix;
+    }
+    restore([](const Unknown& one) { return traits_of(one.kind).aspect == kMounting; });
+    for (Sensor& sensor : result_.rig.sensors) sensor.sigmas = given_->sensors[sensor.index].sigmas;
+  }
+
+  Judgement take() { return std::move(result_); }
+
+ private:
+  bool is(int i, Verdict verdict) const { return result_.verdicts[i] == verdict; }
+
+  /// A sensor that is judged against the reference has that one's error too.
+  void state_sigmas(int reference, const VecX& claimed) {
+    const double skew = askew(*unknowns_, search_->best, result_.judged_sigma);
+    for (int i = 0; i < unknowns_->size(); ++i) {
+      const Unknown& one = (*unknowns_)[i];
+      double sigma = result_.judged_sigma[i];
+      for (const int k : unknowns_->places(reference, one.kind)) {
+        if (k != i && (*unknowns_)[k].axis == one.axis) sigma = std::hypot(sigma, result_.judged_sigma[k]);
+      }
+      if (one.kind == Kind::kRotation) sigma = std::hypot(sigma, skew);
+      const bool kept = is(i, Verdict::kNotSettled) || (is(i, Verdict::kNotObservable) && one.stated);
+      result_.sigma[i] = kept ? one.prior : std::min(std::max(sigma, one.kind == Kind::kRotation ? 0 : claimed[i]), one.prior);
+    }
+  }
+
+  /// Puts the user's values back, for the chosen unknowns that were not found.
+  template <class Chosen>
+  void restore(const Chosen& chosen) {
+    VecX back = unknowns_->minus(*given_, result_.rig);
+    for (int i = 0; i < unknowns_->size(); ++i) {
+      if (is(i, Verdict::kFound) || !(*unknowns_)[i].stated || !chosen((*unknowns_)[i])) back[i] = 0;
+    }
+    result_.rig = unknowns_->plus(result_.rig, back);
+  }
+
+  const Search* search_;
+  const Unknowns* unknowns_;
+  const Rig* given_;
+  VecX prior_;
+  Judgement result_;
+};
+
+}  // namespace
+
+std::string_view to_string(Verdict verdict) {
+  constexpr std::array kNames{"found", "not observable", "not settled"};
+  return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+Judgement judge(const Search& search, const Unknowns& unknowns, const Rig& given, double seconds) {
+  Judge judge(search, unknowns, given);
+  if (search.reference && unknowns.size() > 0) {
+    judge.weigh(*search.reference, seconds);
+    judge.compose(*search.reference);
+  }
+  return judge.take();
+}
+
+}  // namespace plait::calibrate
