@@ -35,7 +35,7 @@ bool Result::is_usable() const {
 }
 
 Pipeline calibration_pipeline(const std::vector<std::string>& settings) {
-  Pipeline pipeline = Pipeline::load(data_folder() / "configs/calibrate.yaml");
+  Pipeline pipeline = Pipeline::load(data_folder() / "configs/calibrate/pass.yaml");
   for (const std::string& setting : settings) pipeline.set(setting);
   return pipeline;
 }

@@ -19,36 +19,21 @@ constexpr std::size_t kMostBytes = std::size_t{2} << 30U;
 constexpr std::size_t kPointsPerScan = 16'000;
 constexpr double kImagePeriod = 0.085;  ///< Seconds. A frame uses one image.
 
-/// The second at which the stretch starts whose rates fill the most room. Nothing if the recording is no longer.
+/// Reads the IMU alone, unless the index tells that the recording is short.
 std::optional<double> liveliest_start(Source& source, const Rig& rig) {
   const std::vector<Topic> topics = source.topics();
   const auto is_long = [](const Topic& topic) { return to_seconds(topic.last - topic.first) > kLongestFootage; };
   if (!rig.has_imu() || (!topics.empty() && std::ranges::none_of(topics, is_long))) return std::nullopt;
 
-  std::vector<Eigen::Matrix4d> seconds;  // The sums of x xᵀ, with x = (rate, 1).
-  Stamp opened = 0;
-  Intake intake(rig, [&](const Message& message) {
-    if (seconds.empty() || to_seconds(message.stamp() - opened) >= 1) {
-      opened = seconds.empty() ? message.stamp() : opened + from_seconds(1);
-      seconds.emplace_back(Eigen::Matrix4d::Zero());
-    }
-    const Eigen::Vector4d x = std::get<ImuSample>(message.data).angular_rate.homogeneous();
-    seconds.back() += x * x.transpose();
-  });
+  std::deque<ImuSample> samples;
+  Intake intake(rig, [&](const Message& message) { samples.push_back(std::get<ImuSample>(message.data)); });
   source.select(rig, {.sensors = {rig.imu().index}, .duration = std::nullopt});
   while (std::optional<Message> message = source.next()) {
     heed_interrupt();
     intake.push(std::move(*message));
   }
-
-  std::vector<double> room;
-  for (int first = 0; first + kLongestFootage < std::ssize(seconds); ++first) {
-    Eigen::Matrix4d sum = Eigen::Matrix4d::Zero();
-    for (int i = 0; i < kLongestFootage; ++i) sum += seconds[first + i];
-    room.push_back(sum.determinant());
-  }
-  if (room.empty()) return std::nullopt;
-  return static_cast<double>(std::ranges::max_element(room) - room.begin());
+  const std::optional<Stamp> start = liveliest(samples, kLongestFootage);
+  return start ? std::optional(to_seconds(*start - samples.front().stamp)) : std::nullopt;
 }
 
 /// Thins a message, and returns about how many bytes it takes, or nothing if it is not needed.
@@ -77,6 +62,28 @@ class Thinner {
 };
 
 }  // namespace
+
+std::optional<Stamp> liveliest(const std::deque<ImuSample>& samples, int seconds) {
+  constexpr Stamp kSecond = 1'000'000'000;
+  std::map<Stamp, Eigen::Matrix4d> sums;  // Of x xᵀ in each second, with x = (rate, 1).
+  for (const ImuSample& sample : samples) {
+    const Eigen::Vector4d x = sample.angular_rate.homogeneous();
+    const Stamp second = sample.stamp - (sample.stamp - samples.front().stamp) % kSecond;
+    sums.try_emplace(second, Eigen::Matrix4d::Zero()).first->second += x * x.transpose();
+  }
+  std::optional<Stamp> start;
+  double most = 0;
+  for (auto first = sums.begin(); first != sums.end(); ++first) {
+    const auto end = sums.lower_bound(first->first + seconds * kSecond);
+    if (end == sums.end()) break;
+    Eigen::Matrix4d sum = Eigen::Matrix4d::Zero();
+    for (auto one = first; one != end; ++one) sum += one->second;
+    if (start && sum.determinant() <= most) continue;
+    start = first->first;
+    most = sum.determinant();
+  }
+  return start;
+}
 
 void heed_interrupt() {
   if (run::Interrupt::requested()) throw std::runtime_error("interrupted; nothing was written");

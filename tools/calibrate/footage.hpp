@@ -34,6 +34,9 @@ struct Footage {
 /// Throws InputError if there is too little.
 Footage read_footage(Source& source, const Rig& rig, std::optional<double> start, std::optional<double> duration);
 
+/// When the stretch of so many seconds starts in which the rates fill the most room. Nothing if there is no choice.
+std::optional<Stamp> liveliest(const std::deque<ImuSample>& samples, int seconds);
+
 /// Throws if the user has pressed Ctrl-C.
 void heed_interrupt();
 

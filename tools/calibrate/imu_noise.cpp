@@ -54,7 +54,8 @@ std::optional<Density> noise_density(const std::deque<ImuSample>& samples, Vec3 
   // Noise is not the same throughout, so its σ is its spread.
   const Density density{median(floors), (quantile(floors, 0.84) - quantile(floors, 0.16)) / 2};
   constexpr double kNoiseless = 1e-7;
-  return density.value > kNoiseless ? std::optional(density) : std::nullopt;
+  // White noise is steady. What swells with the motion is the motion itself, as when readings were interpolated.
+  return density.value > kNoiseless && density.sigma < density.value / 2 ? std::optional(density) : std::nullopt;
 }
 
 }  // namespace plait::calibrate

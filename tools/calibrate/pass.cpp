@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "plait/installation.hpp"
 #include "plait/odometry.hpp"
 #include "plait/parallel.hpp"
 
@@ -85,7 +86,9 @@ Graph Player::graph_for(const Take& take) const {
   for (Sensor& sensor : rig.sensors) {
     if (!take.sensors.contains(sensor.index)) sensor.type = "idle";  // No node claims it, and it keeps its index.
   }
-  return pipeline_->build(std::move(rig));
+  Pipeline pipeline = *pipeline_;
+  if (take.rough) pipeline.with(data_folder() / "configs/calibrate/rough.yaml");
+  return pipeline.build(std::move(rig));
 }
 
 Pass Player::play(const Take& take, Graph graph) const {

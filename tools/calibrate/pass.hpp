@@ -36,6 +36,7 @@ struct Take {
   std::set<int> sensors;  ///< It leaves the others out.
   Stamp from = std::numeric_limits<Stamp>::min();
   Stamp to = std::numeric_limits<Stamp>::max();
+  bool rough = false;  ///< With a coarse map, which is hard to lose.
 };
 
 /// What a take came to. Changes are from its rig, and an unknown that it did not estimate stays as it was.

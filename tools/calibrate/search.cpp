@@ -9,7 +9,8 @@
 namespace plait::calibrate {
 namespace {
 
-constexpr int kMostPasses = 6;
+constexpr int kMostPasses = 5;
+constexpr int kQuickSeconds = 25;
 constexpr double kShortestPart = 6;  ///< Seconds.
 constexpr int kMostParts = 4;
 
@@ -25,19 +26,10 @@ class Searcher {
   void place_lidars() {
     for (const Sensor* lidar : given_->rig.of_type(kLidar)) {
       if (player_->footage().of<Scan>(*lidar).empty()) continue;
-      const std::set<int> with_imu = given_->rig.has_imu() ? std::set{given_->rig.imu().index} : std::set<int>{};
-      if (given_->rig.has_imu() || search_.reference) {
-        Take alone{given_->rig, {lidar->index}};
-        alone.rig.sensors[lidar->index].T_imu_sensor = {};
-        const Pass own = player_->play(alone);
-        if (!admit(*lidar, place_lidar(*lidar, is_stated(*lidar), own.track, player_->footage(), felt()))) continue;
-      } else if (!admit(*lidar, std::nullopt)) {
-        return;
-      }
+      const bool is_body = !given_->rig.has_imu() && !search_.reference;
+      if (!admit(*lidar, is_body ? std::nullopt : place(*lidar))) continue;
       search_.reference = search_.reference.value_or(lidar->index);
-      std::set<int> sensors = given_->rig.has_imu() ? with_imu : std::set{*search_.reference};
-      sensors.insert(lidar->index);
-      improve(sensors);
+      improve({given_->rig.has_imu() ? given_->rig.imu().index : *search_.reference, lidar->index});
     }
   }
 
@@ -52,7 +44,11 @@ class Searcher {
   }
 
   /// One more pass with every sensor. Returns whether it changed anything that matters.
-  bool refine() { return search_.reference && improve(search_.sensors); }
+  bool refine() {
+    if (!search_.reference) return false;
+    ++search_.whole_passes;
+    return improve(search_.sensors);
+  }
 
   /// A filter that is sure of what it cannot see stays where it starts. So each part starts wrong, in its own way.
   void play_parts() {
@@ -83,6 +79,25 @@ class Searcher {
   std::deque<ImuSample> felt() const {
     if (given_->rig.has_imu()) return player_->footage().imu;
     return felt_along(search_.passes.front().track, player_->footage());
+  }
+
+  /// A short, rough path will do for most rigs. Narrow places need a fine map, and gentle motion needs all there is.
+  std::optional<Sensor> place(const Sensor& lidar) const {
+    const std::deque<ImuSample> imu = felt();
+    Take whole{given_->rig, {lidar.index}};
+    whole.rig.sensors[lidar.index].T_imu_sensor = {};
+    Take quick = whole;
+    quick.rough = true;
+    if (const std::optional<Stamp> start = liveliest(imu, kQuickSeconds)) {
+      quick.from = *start;
+      quick.to = *start + from_seconds(kQuickSeconds);
+    }
+    for (const Take& take : {quick, whole}) {
+      const Pass own = player_->play(take);
+      if (getenv("CAL")) fprintf(stderr, "LO %d good %d ", own.frames, own.good_frames);
+      if (auto placed = place_lidar(lidar, is_stated(lidar), own.track, player_->footage(), imu)) return placed;
+    }
+    return std::nullopt;
   }
 
   /// Lets a sensor take part from where it was placed, or else from where the user put it.
@@ -119,7 +134,7 @@ class Searcher {
 
     const MatX J = judged_errors(*unknowns_, search_.best, search_.reference.value());
     const VecX noise = product_transposed(product(J, solution.covariance), J).diagonal().cwiseSqrt();
-    return (product(J, solution.change).array().abs() > (noise + unknowns_->each(&Unknown::floor)).array()).any();
+    return (product(J, solution.change).array().abs() > (2 * noise + unknowns_->each(&Unknown::floor)).array()).any();
   }
 
   const Player* player_;
@@ -131,7 +146,7 @@ class Searcher {
 
 }  // namespace
 
-Solution solve(const Pass& pass, const VecX& centre, const VecX& sigma) {
+Solution solve(const Pass& pass, const VecX& centre, const VecX& sigma, double optimism) {
   // In units of the pass's own prior.
   const Eigen::Index size = centre.size();
   if (size == 0) return {};
@@ -141,9 +156,9 @@ Solution solve(const Pass& pass, const VecX& centre, const VecX& sigma) {
   const MatX posterior = solve_positive(positive_part(pass.covariance.cwiseQuotient(scale)) + 1e-12 * I, I);
   const VecX prior = unit.cwiseQuotient(sigma).cwiseAbs2();
 
-  constexpr double kWeight = 1 / (kOptimism * kOptimism);
-  const MatX covariance = solve_positive(kWeight * positive_part(posterior - I) + MatX(prior.asDiagonal()), I);
-  const VecX right = kWeight * product(posterior, pass.change.cwiseQuotient(unit)) + prior.cwiseProduct(centre.cwiseQuotient(unit));
+  const double weight = 1 / (optimism * optimism);
+  const MatX covariance = solve_positive(weight * positive_part(posterior - I) + MatX(prior.asDiagonal()), I);
+  const VecX right = weight * product(posterior, pass.change.cwiseQuotient(unit)) + prior.cwiseProduct(centre.cwiseQuotient(unit));
   return {unit.cwiseProduct(product(covariance, right)), covariance.cwiseProduct(scale)};
 }
 

@@ -19,7 +19,7 @@ struct Solution {
 
 /// Takes the pass's own prior out of its result, and puts in another, about a rig that is `centre` away. So a pass may
 /// start from the last one's result without counting the data twice, and what they do not show stays where it was.
-Solution solve(const Pass& pass, const VecX& centre, const VecX& sigma);
+Solution solve(const Pass& pass, const VecX& centre, const VecX& sigma, double optimism = kOptimism);
 
 /// What is judged of each unknown, as a map of their errors. The reference LiDAR is judged against the gyroscope, which
 /// tells the IMU's axes best. The other sensors are judged against that LiDAR, which they share a map with.
@@ -37,6 +37,7 @@ struct Search {
   Rig centre;             ///< The user's values, but for those that are missing or plainly wrong.
   Rig best;
   std::vector<Pass> passes;  ///< Of the whole footage, each from the result of the one before.
+  int whole_passes = 0;  ///< So many of them, at the end, had every sensor.
   std::vector<Pass> parts;   ///< Of separate stretches, each from another wrong start.
 };
 

@@ -80,7 +80,7 @@ const Traits& traits_of(Kind kind) {
       {kPosition, "position", "position", {"x", "y", "z"}, kMounting, 3, "mm", 1e3, 0.1, 0.02, 0.003, kSwing},
       {kOffset, "time offset", "time_offset", {""}, kTimeOffset, 0, "ms", 1e3, 0.03, 0.005, 2e-4, kSwing},
       {kFocalLength, "focal length", "focal_length", {""}, vision::kLens, 0, "px", 1, 0.03, 0.005, 3e-4, kLook},
-      {kCentre, "principal point", "principal_point", {"x", "y"}, vision::kLens, 1, "px", 1, 0.01, 0.003, 3e-4, kLook},
+      {kCentre, "principal point", "principal_point", {"x", "y"}, vision::kLens, 1, "px", 1, 0.005, 0.002, 3e-4, kLook},
       {kReadout, "readout", "readout", {""}, vision::kShutter, 0, "ms", 1e3, 0.02, 0.005, 3e-4, kSwing},
       {kGyroscope, "gyroscope scale", "scale", {"xx", "xy", "xz", "yx", "yy", "yz", "zx", "zy", "zz"},
        inertial::kScale, 0, "%", 100, 0.006, 0.004, 3e-4, kTilt},

@@ -6,11 +6,16 @@
 #include <numbers>
 #include <cstdio>
 
+#include "plait/statistics.hpp"
+
 namespace plait::calibrate {
 namespace {
 
 /// Two crystals part by about this share, so an offset is right for the middle of the footage only.
 constexpr double kClockDrift = 3e-5;
+/// Real sensors scatter up to about ten times more than the filter expects. Far beyond that, the model is wrong.
+constexpr double kContradiction = 20;
+constexpr int kPassesAveraged = 3;
 
 VecX sigmas_of(const MatX& J, const MatX& covariance) {
   return product_transposed(product(J, covariance), J).diagonal().cwiseMax(0).cwiseSqrt();
@@ -58,44 +63,41 @@ class Judge {
   void weigh(int reference, double seconds) {
     const Pass& last = search_->passes.back();
     const MatX J = judged_errors(*unknowns_, search_->best, reference);
-    const Solution solution = solve(last, unknowns_->minus(search_->centre, last.start), prior_);
-    const VecX claimed = sigmas_of(J, solution.covariance);
-    const VecX scatter = (scatter_of(*search_, *unknowns_, J) / kOptimism).cwiseMax(1);
-    const VecX step = product(J, solution.change).cwiseAbs();
-    const VecX change = product(J, unknowns_->minus(search_->best, *given_)).cwiseAbs();
+    const VecX scatter = scatter_of(*search_, *unknowns_, J);
+    optimism_ = std::max(kOptimism, quantile(std::vector(scatter.begin(), scatter.end()), 0.75));
+    const Consensus consensus = agree(prior_);
+    const VecX claimed = sigmas_of(J, consensus.covariance);
+    const VecX wander = sigmas_of(J, consensus.spread);
+    const VecX change = product(J, unknowns_->minus(consensus.rig, *given_)).cwiseAbs();
     const bool tracked = last.tracked() && std::ranges::any_of(search_->parts, &Pass::tracked);
 
     for (int i = 0; i < unknowns_->size(); ++i) {
       const Unknown& one = (*unknowns_)[i];
       if (!search_->sensors.contains(one.sensor)) continue;
       const double drift = one.kind == Kind::kOffset ? kClockDrift * seconds / 2 : 0;
-      const double sigma = std::hypot(scatter[i] * claimed[i], one.floor, drift);
-      const bool refutes_user = one.stated && change[i] > 3 * sigma && sigma < one.prior / 2;
+      const double steady = std::hypot(std::max(scatter[i] / optimism_, 1.0) * claimed[i], one.floor, drift);
+      const double sigma = std::hypot(steady, wander[i]);
       Verdict& verdict = result_.verdicts[i];
-      if (sigma <= one.useful || refutes_user) verdict = Verdict::kFound;
-      const bool contradictory = verdict != Verdict::kFound && 3 * claimed[i] < one.useful;
-      if (!tracked || contradictory || step[i] > 3 * sigma) verdict = Verdict::kNotSettled;
+      if (sigma <= one.useful) verdict = Verdict::kFound;
+      const bool contradictory = verdict != Verdict::kFound && (scatter[i] > kContradiction || wander[i] > 2 * steady);
+      if (!tracked || contradictory) verdict = Verdict::kNotSettled;
       result_.judged_sigma[i] = sigma;
-      if (getenv("CAL")) fprintf(stderr, "%d %s %d claimed %.4g scatter %.2f step %.3g change %.3g\n", one.sensor, traits_of(one.kind).name.data(), one.axis, claimed[i], scatter[i], step[i], change[i]);
+      if (getenv("CAL")) fprintf(stderr, "%d %s %d claimed %.4g scatter %.2f wander %.3g change %.3g\n", one.sensor, traits_of(one.kind).name.data(), one.axis, claimed[i], scatter[i], wander[i], change[i]);
     }
     if (getenv("CAL")) { for (auto* v : {&search_->passes, &search_->parts}) for (auto& p : *v) fprintf(stderr, "[%d good %d lost %d]", p.frames, p.good_frames, p.lost_frames);
       VecX c = unknowns_->minus(search_->placed, search_->best); fprintf(stderr, "\ncoarse:"); for (int i = 0; i < c.size(); ++i) if (int((*unknowns_)[i].kind) < 3) fprintf(stderr, " %.3f", c[i]); fprintf(stderr, "\n"); }
-    for (const std::vector<int>& quantity : unknowns_->quantities()) {
-      if (std::ranges::none_of(quantity, [&](int i) { return is(i, Verdict::kNotSettled); })) continue;
-      for (const int i : quantity) result_.verdicts[i] = Verdict::kNotSettled;
-    }
-    state_sigmas(reference, solution.covariance.diagonal().cwiseSqrt());
+    spread_doubt(reference);
+    if (std::ranges::count(result_.verdicts, Verdict::kNotSettled) == 0) overrule_user(change);
+    state_sigmas(reference, consensus.covariance.diagonal().cwiseSqrt());
   }
 
   /// Solves again with the user's values held where the data do not replace them, so that the others go with those.
   void compose(int reference) {
-    const Pass& last = search_->passes.back();
-    VecX centre = unknowns_->minus(search_->centre, last.start);
     VecX sigma = prior_;
     for (int i = 0; i < unknowns_->size(); ++i) {
       if (is(i, Verdict::kNotObservable) && (*unknowns_)[i].stated) sigma[i] *= 1e-4;
     }
-    result_.rig = unknowns_->plus(last.start, solve(last, centre, sigma).change);
+    result_.rig = agree(sigma).rig;
     restore([](const Unknown&) { return true; });
 
     Vec3 turn = product(gyroscope_turn(*unknowns_, *given_), unknowns_->minus(result_.rig, *given_));
@@ -119,7 +121,54 @@ class Judge {
   Judgement take() { return std::move(result_); }
 
  private:
+  struct Consensus {
+    Rig rig;
+    MatX covariance;
+    MatX spread;  ///< Of the passes about their mean.
+  };
+
+  /// Real data give a slightly different result in each pass, so the last few are averaged.
+  Consensus agree(const VecX& prior) const {
+    const int count = std::clamp(search_->whole_passes - 1, 1, kPassesAveraged);
+    MatX results(unknowns_->size(), count);
+    Solution solution;
+    for (int k = 0; k < count; ++k) {
+      const Pass& pass = search_->passes.end()[k - count];
+      solution = solve(pass, unknowns_->minus(search_->centre, pass.start), prior, optimism_);
+      results.col(k) = unknowns_->minus(unknowns_->plus(pass.start, solution.change), search_->best);
+    }
+    const VecX mean = results.rowwise().mean();
+    results.colwise() -= mean;
+    return {unknowns_->plus(search_->best, mean), solution.covariance,
+            product_transposed(results, results) / std::max(count - 1, 1)};
+  }
+
   bool is(int i, Verdict verdict) const { return result_.verdicts[i] == verdict; }
+
+  /// A sensor's values were found together, and all were found with the IMU's and the reference's.
+  void spread_doubt(int reference) {
+    std::set<int> unsettled;
+    for (int i = 0; i < unknowns_->size(); ++i) {
+      if (is(i, Verdict::kNotSettled)) unsettled.insert((*unknowns_)[i].sensor);
+    }
+    const bool all = unsettled.contains(reference) || (given_->has_imu() && unsettled.contains(given_->imu().index));
+    for (int i = 0; i < unknowns_->size(); ++i) {
+      if (is(i, Verdict::kFound) && (all || unsettled.contains((*unknowns_)[i].sensor)))
+        result_.verdicts[i] = Verdict::kNotSettled;
+    }
+  }
+
+  /// A rough result is still better than a value that it proves wrong.
+  void overrule_user(const VecX& change) {
+    const VecX& sigma = result_.judged_sigma;
+    for (const std::vector<int>& quantity : unknowns_->quantities()) {
+      const auto is_rough = [&](int i) { return (*unknowns_)[i].stated && sigma[i] < 2 * (*unknowns_)[i].useful && sigma[i] < prior_[i] / 2; };
+      if (std::ranges::none_of(quantity, [&](int i) { return is_rough(i) && change[i] > 4 * sigma[i]; })) continue;
+      for (const int i : quantity) {
+        if (is_rough(i)) result_.verdicts[i] = Verdict::kFound;
+      }
+    }
+  }
 
   /// A sensor that is judged against the reference has that one's error too.
   void state_sigmas(int reference, const VecX& claimed) {
@@ -150,6 +199,7 @@ class Judge {
   const Unknowns* unknowns_;
   const Rig* given_;
   VecX prior_;
+  double optimism_ = kOptimism;  ///< The filter's, as the parts show it for most unknowns.
   Judgement result_;
 };
 

@@ -153,7 +153,8 @@ report::Table verdict_table(const Result& result) {
     table.rows = {noise_row(imu.name + " gyroscope noise", result.gyroscope_noise, imu.noise.gyroscope_noise_density, "rad/s/√Hz"),
                   noise_row(imu.name + " accelerometer noise", result.accelerometer_noise,
                             imu.noise.accelerometer_noise_density, "m/s²/√Hz")};
-    if (!result.gyroscope_noise) table.notes.emplace_back("The IMU's noise shows only at 80 Hz or more.");
+    if (!result.gyroscope_noise || !result.accelerometer_noise)
+      table.notes.emplace_back("For the IMU's noise: Record its raw readings at 80 Hz or more, with little shaking.");
   }
   std::map<std::string_view, std::vector<std::string>> wanting;
   for (const Group& group : groups_of(result)) {
@@ -179,7 +180,7 @@ std::string rig_file(const Result& result, const std::vector<std::string>& input
     tidy(one.sensor);
     one.origins[rig_import::Part::kNoise] = result.gyroscope_noise && result.accelerometer_noise
                                                 ? "The densities were found. The random walks need hours at rest, and are as given."
-                                                : "Not observable: the values are as given.";
+                                                : "The noise was not wholly observable. What was not is as given.";
   }
   return write_draft(draft, inputs, "calibrate").yaml;
 }

@@ -95,6 +95,7 @@ int inspect_recording(const std::vector<std::string>& arguments) {
   fmt::print("\n{}, against {:.0f} s of data:\n", rig_name.empty() ? "Its own rig" : "The rig " + rig_name,
              report.seconds_read);
   print_findings(report.findings);
+  fmt::print("These checks see gross faults only. `plait calibrate` finds degrees, centimetres and milliseconds.\n");
   for (const auto& [name, png] : report.pictures) {
     if (rig_name.empty() && out.empty()) break;
     std::error_code ignored;  // Writing the file reports it.
