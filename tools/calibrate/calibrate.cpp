@@ -58,7 +58,12 @@ Result calibrate(const PartialRig& given, const Footage& footage, const Pipeline
     if (!has_mounting(result, sensor)) result.unmounted.insert(sensor);
   }
   if (result.search.reference && !result.search.passes.back().tracked())
-    result.notes.emplace_back("The estimator kept losing its way, so nothing that it found can be trusted.");
+    result.notes.emplace_back(
+        "The estimator was often unsure of its way, as in a tunnel or a crowd, so nothing that it found is trusted.");
+  for (const int sensor : result.judgement.suspects) {
+    result.notes.push_back(
+        fmt::format("{}: its own values contradict each other, so look at it first.", given.rig.sensors[sensor].name));
+  }
   if (!result.is_usable()) ask_rig_check(result.search.placed, footage, result.notes);
   return result;
 }

@@ -125,9 +125,10 @@ Footage read_footage(Source& source, const Rig& rig, std::optional<double> start
   intake.flush();
 
   if (footage.seconds() < kShortestFootage) {
-    throw InputError(fmt::format("there are {:.1f} s of scans, and a calibration needs {} s and likes 30; record more, "
-                                 "or change --start and --duration",
-                                 footage.seconds(), kShortestFootage));
+    throw InputError(
+        fmt::format("there are {:.1f} s of scans, and a calibration needs {} s and likes 30; record more, "
+                    "or change --start and --duration",
+                    footage.seconds(), kShortestFootage));
   }
   if (bytes >= kMostBytes) {
     footage.notes.push_back(

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <vector>
 
+#include "plait/rig.hpp"
 #include "plait/statistics.hpp"
 
 namespace plait::calibrate {
@@ -34,7 +35,8 @@ double power_at(const std::vector<Vec3>& readings, double cycles, double period)
 std::optional<Density> noise_density(const std::deque<ImuSample>& samples, Vec3 ImuSample::*reading) {
   if (samples.size() < 2) return std::nullopt;
   std::vector<double> periods;
-  for (std::size_t i = 1; i < samples.size(); ++i) periods.push_back(to_seconds(samples[i].stamp - samples[i - 1].stamp));
+  for (std::size_t i = 1; i < samples.size(); ++i)
+    periods.push_back(to_seconds(samples[i].stamp - samples[i - 1].stamp));
   const double period = median(periods);
   const auto length = static_cast<std::size_t>(std::lround(kWindowSeconds / period));
   const double highest = std::min(kHighestHertz, 0.3 / period);
@@ -55,7 +57,13 @@ std::optional<Density> noise_density(const std::deque<ImuSample>& samples, Vec3 
   const Density density{median(floors), (quantile(floors, 0.84) - quantile(floors, 0.16)) / 2};
   constexpr double kNoiseless = 1e-7;
   // White noise is steady. What swells with the motion is the motion itself, as when readings were interpolated.
-  return density.value > kNoiseless && density.sigma < density.value / 2 ? std::optional(density) : std::nullopt;
+  // And a floor far above a cheap IMU's is real shaking, such as footfalls, which the IMU measures rightly.
+  const ImuNoise cheap;
+  const bool is_gyroscope = reading == &ImuSample::angular_rate;
+  const double most = 3 * (is_gyroscope ? cheap.gyroscope_noise_density : cheap.accelerometer_noise_density);
+  return density.value > kNoiseless && density.value < most && density.sigma < density.value / 2
+             ? std::optional(density)
+             : std::nullopt;
 }
 
 }  // namespace plait::calibrate

@@ -13,7 +13,8 @@ struct Density {
 };
 
 /// The white noise of one of the IMU's two readings, from the floor of its spectrum: above the rig's motion, below the
-/// IMU's own filter and between the tones of any vibration. Nothing if the IMU is too slow to have such a band, or the floor is not steady.
+/// IMU's own filter and between the tones of any vibration. Nothing if the IMU is too slow to have such a band, or if
+/// the floor is unsteady or too high for noise.
 std::optional<Density> noise_density(const std::deque<ImuSample>& samples, Vec3 ImuSample::*reading);
 
 }  // namespace plait::calibrate

@@ -76,7 +76,8 @@ std::string picture_of(const Image& image, int index, const Rig& rig, const Sear
       for (const LidarPoint& point : scan->points) {
         const std::optional<Pose> motion = search.passes.back().track.between(time, start + point.offset);
         if (!motion) continue;
-        points.push_back(camera.T_imu_sensor.inverse() * *motion * lidar->T_imu_sensor * Vec3(point.position.cast<double>()));
+        points.push_back(camera.T_imu_sensor.inverse() * *motion * lidar->T_imu_sensor *
+                         Vec3(point.position.cast<double>()));
       }
     }
   }
@@ -89,7 +90,8 @@ std::string picture_of(const Image& image, int index, const Rig& rig, const Sear
 json pictures_of(const Result& result, const Footage& footage) {
   const Search& search = result.search;
   Rig before = result.given.rig;
-  for (const int index : result.given.unmounted) before.sensors[index].T_imu_sensor = search.placed.sensors[index].T_imu_sensor;
+  for (const int index : result.given.unmounted)
+    before.sensors[index].T_imu_sensor = search.placed.sensors[index].T_imu_sensor;
   json pictures = json::array();
   for (const Sensor* camera : result.judgement.rig.of_type(kCamera)) {
     if (!search.sensors.contains(camera->index)) continue;

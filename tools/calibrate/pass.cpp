@@ -1,6 +1,7 @@
 #include "tools/calibrate/pass.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <future>
 
 #include "plait/installation.hpp"
@@ -17,7 +18,7 @@ class Recorder {
     pass_.start = start;
     pass_.start_sigma.resize(unknowns.size());
     for (int i = 0; i < unknowns.size(); ++i)
-      pass_.start_sigma[i] = start.sensors[unknowns[i].sensor].sigma(unknowns[i].own_key(), unknowns[i].prior);
+      pass_.start_sigma[i] = unknowns[i].sigma_in(start).value_or(unknowns[i].prior);
     pass_.change = VecX::Zero(unknowns.size());
     pass_.covariance = pass_.start_sigma.cwiseAbs2().asDiagonal();
   }
@@ -55,7 +56,8 @@ class Recorder {
     }
     for (const auto& [i, row] : entries) {
       for (const auto& [k, column] : entries)
-        pass_.covariance(i, k) = (*unknowns_)[i].per_block * (*unknowns_)[k].per_block * belief.covariance()(row, column);
+        pass_.covariance(i, k) =
+            (*unknowns_)[i].per_block * (*unknowns_)[k].per_block * belief.covariance()(row, column);
     }
   }
 
@@ -79,6 +81,22 @@ std::optional<Pose> Track::between(Stamp from, Stamp to) const {
   const std::optional<Sample> second = at(to);
   if (!first || !second || first->piece != second->piece) return std::nullopt;
   return first->pose.inverse() * second->pose;
+}
+
+double Track::turning() const {
+  constexpr std::size_t kStride = 20;
+  Vec3 sum = Vec3::Zero();
+  double squares = 0;
+  double count = 0;
+  for (std::size_t i = 0; i < samples_.size(); i += kStride) {
+    const std::optional<Pose> motion = between(samples_[i].stamp, samples_[i].stamp + Stamp{kStride} * kStep);
+    if (!motion) continue;
+    const Vec3 rate = log_so3(motion->R) / to_seconds(kStride * kStep);
+    sum += rate;
+    squares += rate.squaredNorm();
+    ++count;
+  }
+  return count == 0 ? 0 : std::sqrt(std::max(squares / count - (sum / count).squaredNorm(), 0.0));
 }
 
 Graph Player::graph_for(const Take& take) const {

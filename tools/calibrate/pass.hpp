@@ -20,6 +20,8 @@ class Track {
   void add(Stamp stamp, const Pose& pose, int piece) { samples_.push_back({{stamp, pose}, piece}); }
   /// T_from_to, or nothing if the path between the two is not known.
   std::optional<Pose> between(Stamp from, Stamp to) const;
+  /// How much the rate of turn varies, as an RMS in rad/s, with any shaking left out.
+  double turning() const;
 
  private:
   struct Sample : StampedPose {
@@ -58,7 +60,7 @@ struct Pass {
   int good_frames = 0;
 
   /// Whether the estimator knew its way well enough to learn from.
-  bool tracked() const { return 2 * good_frames > frames && 100 * lost_frames < frames; }
+  bool tracked() const { return 4 * good_frames > 3 * frames && 100 * lost_frames < frames; }
 };
 
 /// Plays takes of one footage. All that it is given outlives it.

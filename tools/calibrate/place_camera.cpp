@@ -14,7 +14,7 @@ constexpr std::size_t kMostPairs = 160;
 constexpr std::size_t kFewestPairs = 8;
 constexpr std::size_t kFewestMatches = 10;
 constexpr std::size_t kMatchesKept = 16;
-constexpr double kLongestPair = 0.3;  ///< Seconds.
+constexpr double kLongestPair = 0.3;   ///< Seconds.
 constexpr double kNearestPatch = 0.7;  ///< Metres.
 constexpr double kRayNoise = 0.002;    ///< Radians.
 
@@ -35,7 +35,8 @@ std::vector<Match> follow_patches(vision::Pyramid& first, vision::Pyramid& secon
   constexpr int kCells = 7;
   constexpr int kCoarsestSide = 14;
   int top = 0;
-  while (top + 1 < vision::Pyramid::kMaxLevels && std::min(camera.width(), camera.height()) >> (top + 1) >= kCoarsestSide)
+  while (top + 1 < vision::Pyramid::kMaxLevels &&
+         std::min(camera.width(), camera.height()) >> (top + 1) >= kCoarsestSide)
     ++top;
   const auto follow = [&](vision::Pyramid& from, vision::Pyramid& to, const Vec2& pixel, const Vec2& flow) {
     const auto found = patch_tracker::align(from, to, {pixel, Mat2::Identity(), pixel + flow, top}, 0.8);
@@ -46,14 +47,16 @@ std::vector<Match> follow_patches(vision::Pyramid& first, vision::Pyramid& secon
   std::vector<Vec2> pixels;
   const Vec2 size(camera.width(), camera.height());
   for (int row = 1; row <= kCells; ++row) {
-    for (int column = 1; column <= kCells; ++column) pixels.emplace_back(size.cwiseProduct(Vec2(column, row)) / (kCells + 1));
+    for (int column = 1; column <= kCells; ++column)
+      pixels.emplace_back(size.cwiseProduct(Vec2(column, row)) / (kCells + 1));
   }
   std::ranges::stable_sort(pixels, {}, [&](const Vec2& pixel) { return (pixel - size / 2).norm(); });
 
   std::vector<Match> matches;
   Vec2 usual = Vec2::Zero();
   for (const Vec2& pixel : pixels) {
-    const std::optional<Vec2> there = camera.sees(pixel, patch_tracker::kSide) ? follow(first, second, pixel, usual) : std::nullopt;
+    const std::optional<Vec2> there =
+        camera.sees(pixel, patch_tracker::kSide) ? follow(first, second, pixel, usual) : std::nullopt;
     const std::optional<Vec2> back = there ? follow(second, first, *there, -usual) : std::nullopt;
     if (!there || !back || (*back - pixel).norm() > 1) continue;
     matches.push_back({camera.unproject(pixel), camera.unproject(*there)});
@@ -170,7 +173,8 @@ std::optional<Sensor> place_camera(Sensor camera, bool stated, const Track& body
   const Guess seen{{coupling ? coupling->gain.transpose() : mounting.R, mounting.p}, coupling ? coupling->delay : 0};
   std::vector<Guess> guesses{descend(few, body, {mounting}, 8)};
   for (const Mat3& swap : rig_check::axis_swaps()) {
-    if (swap.determinant() > 0) guesses.push_back(descend(few, body, {{seen.T_imu_camera.R * swap, mounting.p}, seen.delay}, 8));
+    if (swap.determinant() > 0)
+      guesses.push_back(descend(few, body, {{seen.T_imu_camera.R * swap, mounting.p}, seen.delay}, 8));
   }
   const Guess rough = std::ranges::min(guesses, {}, &Guess::misfit);
   for (const Guess& rival : guesses) {

@@ -86,9 +86,11 @@ std::optional<Sensor> place_lidar(Sensor lidar, bool stated, const Track& own, c
 
   const ForceFit forces(turns, *coupling, bias, R);
   if (believed) {
-    mounting.p = weigh_forces(forces, Mat3::Identity(), mounting.p).place.value_or(mounting.p);
+    const rig_check::ForceEvidence evidence = weigh_forces(forces, Mat3::Identity(), mounting.p);
+    if (evidence.certain && two_axes) mounting.p = evidence.place.value_or(mounting.p);
   } else {
-    mounting.p = forces.size() < kFewestTurns ? Vec3::Zero() : forces.with_best_place(Mat3::Identity(), Vec3::Zero()).place;
+    mounting.p =
+        forces.size() < kFewestTurns ? Vec3::Zero() : forces.with_best_place(Mat3::Identity(), Vec3::Zero()).place;
   }
   return lidar;
 }
@@ -100,7 +102,8 @@ std::deque<ImuSample> felt_along(const Track& body, const Footage& footage) {
     const std::optional<Pose> back = body.between(stamp, stamp - from_seconds(kReach));
     const std::optional<Pose> on = body.between(stamp, stamp + from_seconds(kReach));
     if (!back || !on) continue;
-    samples.push_back({stamp, log_so3(back->R.transpose() * on->R) / (2 * kReach), (back->p + on->p) / (kReach * kReach)});
+    samples.push_back(
+        {stamp, log_so3(back->R.transpose() * on->R) / (2 * kReach), (back->p + on->p) / (kReach * kReach)});
   }
   return samples;
 }

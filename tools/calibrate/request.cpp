@@ -32,9 +32,10 @@ PartialRig described_rig(Source& source, const std::string& recording, std::vect
   fill_from_recording(draft, source);
   std::erase_if(draft.sensors, [&](const rig_import::DraftSensor& one) {
     if (one.sensor.type != kCamera || one.knows(rig_import::Part::kLens)) return false;
-    notes.push_back(fmt::format("The camera on {} is left out for want of a lens. `plait rig {} --out rig.yaml` drafts "
-                                "a rig for --rig; fill in rough intrinsics, and leave the mountings.",
-                                one.sensor.topic, recording));
+    notes.push_back(
+        fmt::format("The camera on {} is left out for want of a lens. `plait rig {} --out rig.yaml` drafts "
+                    "a rig for --rig; fill in rough intrinsics, and leave the mountings.",
+                    one.sensor.topic, recording));
     return true;
   });
   if (std::ranges::none_of(draft.sensors, [](const auto& one) { return one.sensor.type == kLidar; }))
@@ -65,7 +66,8 @@ Summary execute(const Request& request) {
   if (!request.rig.empty()) inputs.push_back(find_config(request.rig, {"rigs"}));
   const std::vector<std::string> names(inputs.begin(), inputs.end());
   std::vector<std::string> notes;
-  const PartialRig given = request.rig.empty() ? described_rig(*source, request.recording, notes) : given_rig(inputs.back());
+  const PartialRig given =
+      request.rig.empty() ? described_rig(*source, request.recording, notes) : given_rig(inputs.back());
   pipeline.outline(&given.rig);
   for (const Sensor& sensor : given.rig.sensors) {
     if (!sensor.mask_file.empty()) inputs.emplace_back(sensor.mask_file);

@@ -55,17 +55,24 @@ class Searcher {
     if (!search_.reference) return;
     const Footage& footage = player_->footage();
     const int count = std::clamp(static_cast<int>(footage.seconds() / kShortestPart), 2, kMostParts);
-    const VecX wrong = (2 * unknowns_->each(&Unknown::useful)).cwiseMin(unknowns_->each(&Unknown::prior));
+    VecX wrong = (2 * unknowns_->each(&Unknown::useful)).cwiseMin(unknowns_->each(&Unknown::prior));
+    for (int i = 0; i < wrong.size(); ++i) {
+      // Two LiDARs that start far apart would each build a map of their own.
+      const int sensor = (*unknowns_)[i].sensor;
+      if (sensor != *search_.reference && given_->rig.sensors[sensor].type == kLidar) wrong[i] /= 4;
+    }
+    const MatX J = judged_errors(*unknowns_, search_.best, *search_.reference);
     std::vector<Take> takes;
     for (int part = 0; part < count; ++part) {
-      VecX start = wrong;
-      for (int i = 0; i < start.size(); ++i) {
+      VecX judged = wrong;
+      for (int i = 0; i < judged.size(); ++i) {
         // Walsh's functions: each unknown is too large in half of the parts, and its neighbours in other halves.
         const unsigned pattern = count == 2 ? 1 : 1 + i % 3;
-        if ((std::popcount(pattern & static_cast<unsigned>(part)) + i / 2) % 2 == 1) start[i] *= -1;
+        if ((std::popcount(pattern & static_cast<unsigned>(part)) + i / 2) % 2 == 1) judged[i] *= -1;
       }
+      const VecX start = solve_positive(product(J.transpose(), J), product(J.transpose(), judged));
       const Stamp length = (footage.end - footage.begin) / count;
-      takes.push_back({unknowns_->with_sigmas(unknowns_->plus(search_.best, start), sigma_.cwiseMax(wrong)),
+      takes.push_back({unknowns_->with_sigmas(unknowns_->plus(search_.best, start), sigma_.cwiseMax(start.cwiseAbs())),
                        search_.sensors, footage.begin + part * length, footage.begin + (part + 1) * length});
     }
     search_.parts = player_->play(takes);
@@ -94,7 +101,6 @@ class Searcher {
     }
     for (const Take& take : {quick, whole}) {
       const Pass own = player_->play(take);
-      if (getenv("CAL")) fprintf(stderr, "LO %d good %d ", own.frames, own.good_frames);
       if (auto placed = place_lidar(lidar, is_stated(lidar), own.track, player_->footage(), imu)) return placed;
     }
     return std::nullopt;
@@ -111,7 +117,9 @@ class Searcher {
     search_.placed = unknowns_->plus(search_.placed, change);
     search_.best = unknowns_->plus(search_.best, change);
     for (const std::vector<int>& quantity : unknowns_->quantities()) {
-      const auto is_near = [&](int i) { return (*unknowns_)[i].stated && std::abs(change[i]) < 3 * (*unknowns_)[i].prior; };
+      const auto is_near = [&](int i) {
+        return (*unknowns_)[i].stated && std::abs(change[i]) < 3 * (*unknowns_)[i].prior;
+      };
       if (!std::ranges::all_of(quantity, is_near)) continue;
       for (const int i : quantity) change[i] = 0;
     }
@@ -120,7 +128,8 @@ class Searcher {
   }
 
   bool improve(const std::set<int>& sensors) {
-    const Pass& pass = search_.passes.emplace_back(player_->play({unknowns_->with_sigmas(search_.best, sigma_), sensors}));
+    const Pass& pass =
+        search_.passes.emplace_back(player_->play({unknowns_->with_sigmas(search_.best, sigma_), sensors}));
     const VecX prior = unknowns_->each(&Unknown::prior);
     Solution solution = solve(pass, unknowns_->minus(search_.centre, search_.best), prior);
     const VecX sigma = solution.covariance.diagonal().cwiseSqrt();
@@ -128,7 +137,8 @@ class Searcher {
       const Unknown& one = (*unknowns_)[i];
       if (!sensors.contains(one.sensor)) solution.change[i] = 0;
       // The next pass has room to move, but not so much that its first frames spoil the map.
-      else sigma_[i] = std::clamp(3 * sigma[i] + std::abs(solution.change[i]), one.useful / 2, one.prior);
+      else
+        sigma_[i] = std::clamp(3 * sigma[i] + std::abs(solution.change[i]), one.useful / 2, one.prior);
     }
     search_.best = unknowns_->plus(search_.best, solution.change);
 
@@ -158,15 +168,18 @@ Solution solve(const Pass& pass, const VecX& centre, const VecX& sigma, double o
 
   const double weight = 1 / (optimism * optimism);
   const MatX covariance = solve_positive(weight * positive_part(posterior - I) + MatX(prior.asDiagonal()), I);
-  const VecX right = weight * product(posterior, pass.change.cwiseQuotient(unit)) + prior.cwiseProduct(centre.cwiseQuotient(unit));
+  const VecX right =
+      weight * product(posterior, pass.change.cwiseQuotient(unit)) + prior.cwiseProduct(centre.cwiseQuotient(unit));
   return {unit.cwiseProduct(product(covariance, right)), covariance.cwiseProduct(scale)};
 }
 
 MatX gyroscope_turn(const Unknowns& unknowns, const Rig& rig) {
   MatX turn = MatX::Zero(3, unknowns.size());
-  const std::vector<int> scale = rig.has_imu() ? unknowns.places(rig.imu().index, Kind::kGyroscope) : std::vector<int>();
+  const std::vector<int> scale =
+      rig.has_imu() ? unknowns.places(rig.imu().index, Kind::kGyroscope) : std::vector<int>();
   const auto is_fixed = [&](const Sensor& sensor) {
-    return (sensor.type == kLidar || sensor.type == kCamera) && unknowns.places(sensor.index, Kind::kRotation).size() < 3;
+    return (sensor.type == kLidar || sensor.type == kCamera) &&
+           unknowns.places(sensor.index, Kind::kRotation).size() < 3;
   };
   if (scale.empty() || std::ranges::any_of(rig.sensors, is_fixed)) return turn;
   for (int axis = 0; axis < 3; ++axis) {

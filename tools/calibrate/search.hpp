@@ -33,11 +33,11 @@ MatX gyroscope_turn(const Unknowns& unknowns, const Rig& rig);
 struct Search {
   std::set<int> sensors;  ///< Those that could be played: the IMU, and all that were placed or came with a mounting.
   std::optional<int> reference;  ///< The first LiDAR among them.
-  Rig placed;             ///< After the coarse stage.
-  Rig centre;             ///< The user's values, but for those that are missing or plainly wrong.
+  Rig placed;                    ///< After the coarse stage.
+  Rig centre;                    ///< The user's values, but for those that are missing or plainly wrong.
   Rig best;
   std::vector<Pass> passes;  ///< Of the whole footage, each from the result of the one before.
-  int whole_passes = 0;  ///< So many of them, at the end, had every sensor.
+  int whole_passes = 0;      ///< So many of them, at the end, had every sensor.
   std::vector<Pass> parts;   ///< Of separate stretches, each from another wrong start.
 };
 

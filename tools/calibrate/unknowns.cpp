@@ -72,12 +72,14 @@ const Traits& traits_of(Kind kind) {
   using enum Kind;
   constexpr std::string_view kTurn = "Turn the rig about all three axes, by 30° or more each way.";
   constexpr std::string_view kSwing = "Turn the rig briskly to and fro about all three axes.";
+  constexpr std::string_view kLever =
+      "Turn the rig briskly about the other axes: a turn hides what lies along its own.";
   constexpr std::string_view kLook = "Turn and walk the rig where the camera sees texture, near and far.";
   constexpr std::string_view kTilt = "Tilt the rig far over to each side, and turn it briskly about every axis.";
   // clang-format off
   static const std::vector<Traits> kAll{
       {kRotation, "rotation", "rotation", {"x", "y", "z"}, kMounting, 0, "°", 1, 3, 0.5, 0.02, kTurn},
-      {kPosition, "position", "position", {"x", "y", "z"}, kMounting, 3, "mm", 1e3, 0.1, 0.02, 0.003, kSwing},
+      {kPosition, "position", "position", {"x", "y", "z"}, kMounting, 3, "mm", 1e3, 0.1, 0.02, 0.003, kLever},
       {kOffset, "time offset", "time_offset", {""}, kTimeOffset, 0, "ms", 1e3, 0.03, 0.005, 2e-4, kSwing},
       {kFocalLength, "focal length", "focal_length", {""}, vision::kLens, 0, "px", 1, 0.03, 0.005, 3e-4, kLook},
       {kCentre, "principal point", "principal_point", {"x", "y"}, vision::kLens, 1, "px", 1, 0.005, 0.002, 3e-4, kLook},
@@ -147,13 +149,20 @@ std::string Unknown::own_key() const {
   return traits.aspect == kMounting ? fmt::format("{}_{}", traits.key, traits.axes[axis]) : std::string(traits.key);
 }
 
+std::optional<double> Unknown::sigma_in(const Rig& rig) const {
+  const std::map<std::string, double>& sigmas = rig.sensors[sensor].sigmas;
+  for (const std::string& key : {own_key(), std::string(traits_of(kind).key)}) {
+    if (sigmas.contains(key)) return sigmas.at(key);
+  }
+  return std::nullopt;
+}
+
 Unknowns::Unknowns(const PartialRig& given) {
   for (const Sensor& sensor : given.rig.sensors) {
     for (const Kind kind : kinds_of(sensor, given.rig)) {
       for (int axis = 0; axis < std::ssize(traits_of(kind).axes); ++axis) {
         const Unknown unknown = unknown_of(sensor, kind, axis, !given.unmounted.contains(sensor.index));
-        const bool exact = sensor.sigma(unknown.own_key(), sensor.sigma(std::string(traits_of(kind).key), 1)) == 0;
-        if (!exact || !unknown.stated) all_.push_back(unknown);
+        if (unknown.sigma_in(given.rig) != 0.0 || !unknown.stated) all_.push_back(unknown);
       }
     }
   }

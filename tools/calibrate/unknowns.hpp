@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,14 +38,16 @@ struct Unknown {
   int sensor = 0;
   Kind kind = Kind::kRotation;
   int axis = 0;
-  bool stated = true;   ///< The user gave a value, or has a default.
-  double per_block = 1; ///< Its size in one unit of its block.
+  bool stated = true;    ///< The user gave a value, or has a default.
+  double per_block = 1;  ///< Its size in one unit of its block.
   double prior = 0;
   double useful = 0;
   double floor = 0;
 
   /// Its key in a rig's `sigma`, for this axis alone if there is such a key.
   std::string own_key() const;
+  /// What a rig's `sigma` says of it.
+  std::optional<double> sigma_in(const Rig& rig) const;
 };
 
 /// All that is to be found of a rig: whatever its `sigma` does not call exact. Vectors list them in this order.

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <numbers>
-#include <cstdio>
 
 #include "plait/statistics.hpp"
 
@@ -16,6 +15,9 @@ constexpr double kClockDrift = 3e-5;
 /// Real sensors scatter up to about ten times more than the filter expects. Far beyond that, the model is wrong.
 constexpr double kContradiction = 20;
 constexpr int kPassesAveraged = 3;
+/// The filter takes a gyroscope's noise and shaking for motion, and learns wrong things from it, the same in every
+/// part. They spoil the square of this over the rig's real turning, in rad/s.
+constexpr double kShaking = 0.01;
 
 VecX sigmas_of(const MatX& J, const MatX& covariance) {
   return product_transposed(product(J, covariance), J).diagonal().cwiseMax(0).cwiseSqrt();
@@ -57,7 +59,7 @@ class Judge {
  public:
   Judge(const Search& search, const Unknowns& unknowns, const Rig& given)
       : search_(&search), unknowns_(&unknowns), given_(&given), prior_(unknowns.each(&Unknown::prior)) {
-    result_ = {given, std::vector(unknowns.size(), Verdict::kNotObservable), prior_, prior_};
+    result_ = {given, std::vector(unknowns.size(), Verdict::kNotObservable), prior_, prior_, {}};
   }
 
   void weigh(int reference, double seconds) {
@@ -69,26 +71,31 @@ class Judge {
     const VecX claimed = sigmas_of(J, consensus.covariance);
     const VecX wander = sigmas_of(J, consensus.spread);
     const VecX change = product(J, unknowns_->minus(consensus.rig, *given_)).cwiseAbs();
-    const bool tracked = last.tracked() && std::ranges::any_of(search_->parts, &Pass::tracked);
+    const bool tracked =
+        last.tracked() && 2 * std::ranges::count_if(search_->parts, &Pass::tracked) >= std::ssize(search_->parts);
+    const double spoilt = std::pow(kShaking / std::max(last.track.turning(), kShaking), 2);
 
     for (int i = 0; i < unknowns_->size(); ++i) {
       const Unknown& one = (*unknowns_)[i];
       if (!search_->sensors.contains(one.sensor)) continue;
       const double drift = one.kind == Kind::kOffset ? kClockDrift * seconds / 2 : 0;
-      const double steady = std::hypot(std::max(scatter[i] / optimism_, 1.0) * claimed[i], one.floor, drift);
+      const double noise = std::max(scatter[i] / optimism_, 1.0) * claimed[i];
+      const double steady = Eigen::Vector4d(noise, one.floor, drift, spoilt * one.prior).norm();
       const double sigma = std::hypot(steady, wander[i]);
       Verdict& verdict = result_.verdicts[i];
       if (sigma <= one.useful) verdict = Verdict::kFound;
       const bool contradictory = verdict != Verdict::kFound && (scatter[i] > kContradiction || wander[i] > 2 * steady);
+      if (tracked && contradictory) result_.suspects.insert(one.sensor);
       if (!tracked || contradictory) verdict = Verdict::kNotSettled;
       result_.judged_sigma[i] = sigma;
-      if (getenv("CAL")) fprintf(stderr, "%d %s %d claimed %.4g scatter %.2f wander %.3g change %.3g\n", one.sensor, traits_of(one.kind).name.data(), one.axis, claimed[i], scatter[i], wander[i], change[i]);
     }
-    if (getenv("CAL")) { for (auto* v : {&search_->passes, &search_->parts}) for (auto& p : *v) fprintf(stderr, "[%d good %d lost %d]", p.frames, p.good_frames, p.lost_frames);
-      VecX c = unknowns_->minus(search_->placed, search_->best); fprintf(stderr, "\ncoarse:"); for (int i = 0; i < c.size(); ++i) if (int((*unknowns_)[i].kind) < 3) fprintf(stderr, " %.3f", c[i]); fprintf(stderr, "\n"); }
-    spread_doubt(reference);
-    if (std::ranges::count(result_.verdicts, Verdict::kNotSettled) == 0) overrule_user(change);
-    state_sigmas(reference, consensus.covariance.diagonal().cwiseSqrt());
+    if (std::ranges::count(result_.verdicts, Verdict::kNotSettled) == 0) {
+      overrule_user(change);
+    } else {
+      // All values were found together, so one that is astray may have taken the others along.
+      std::ranges::replace(result_.verdicts, Verdict::kFound, Verdict::kNotSettled);
+    }
+    state_sigmas(reference);
   }
 
   /// Solves again with the user's values held where the data do not replace them, so that the others go with those.
@@ -145,24 +152,13 @@ class Judge {
 
   bool is(int i, Verdict verdict) const { return result_.verdicts[i] == verdict; }
 
-  /// A sensor's values were found together, and all were found with the IMU's and the reference's.
-  void spread_doubt(int reference) {
-    std::set<int> unsettled;
-    for (int i = 0; i < unknowns_->size(); ++i) {
-      if (is(i, Verdict::kNotSettled)) unsettled.insert((*unknowns_)[i].sensor);
-    }
-    const bool all = unsettled.contains(reference) || (given_->has_imu() && unsettled.contains(given_->imu().index));
-    for (int i = 0; i < unknowns_->size(); ++i) {
-      if (is(i, Verdict::kFound) && (all || unsettled.contains((*unknowns_)[i].sensor)))
-        result_.verdicts[i] = Verdict::kNotSettled;
-    }
-  }
-
   /// A rough result is still better than a value that it proves wrong.
   void overrule_user(const VecX& change) {
     const VecX& sigma = result_.judged_sigma;
     for (const std::vector<int>& quantity : unknowns_->quantities()) {
-      const auto is_rough = [&](int i) { return (*unknowns_)[i].stated && sigma[i] < 2 * (*unknowns_)[i].useful && sigma[i] < prior_[i] / 2; };
+      const auto is_rough = [&](int i) {
+        return (*unknowns_)[i].stated && sigma[i] < 2 * (*unknowns_)[i].useful && sigma[i] < prior_[i] / 2;
+      };
       if (std::ranges::none_of(quantity, [&](int i) { return is_rough(i) && change[i] > 4 * sigma[i]; })) continue;
       for (const int i : quantity) {
         if (is_rough(i)) result_.verdicts[i] = Verdict::kFound;
@@ -171,7 +167,7 @@ class Judge {
   }
 
   /// A sensor that is judged against the reference has that one's error too.
-  void state_sigmas(int reference, const VecX& claimed) {
+  void state_sigmas(int reference) {
     const double skew = askew(*unknowns_, search_->best, result_.judged_sigma);
     for (int i = 0; i < unknowns_->size(); ++i) {
       const Unknown& one = (*unknowns_)[i];
@@ -179,9 +175,10 @@ class Judge {
       for (const int k : unknowns_->places(reference, one.kind)) {
         if (k != i && (*unknowns_)[k].axis == one.axis) sigma = std::hypot(sigma, result_.judged_sigma[k]);
       }
+      const double lever = search_->best.sensors[one.sensor].T_imu_sensor.p.norm();
       if (one.kind == Kind::kRotation) sigma = std::hypot(sigma, skew);
-      const bool kept = is(i, Verdict::kNotSettled) || (is(i, Verdict::kNotObservable) && one.stated);
-      result_.sigma[i] = kept ? one.prior : std::min(std::max(sigma, one.kind == Kind::kRotation ? 0 : claimed[i]), one.prior);
+      if (one.kind == Kind::kPosition) sigma = std::hypot(sigma, lever * skew * std::numbers::pi / 180);
+      result_.sigma[i] = is(i, Verdict::kNotSettled) ? one.prior : std::min(sigma, one.prior);
     }
   }
 

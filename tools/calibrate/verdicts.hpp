@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -15,8 +16,9 @@ std::string_view to_string(Verdict verdict);
 struct Judgement {
   Rig rig;  ///< With the user's values for whatever was not found.
   std::vector<Verdict> verdicts;
-  VecX judged_sigma;  ///< Of what judged_errors() says is judged.
-  VecX sigma;         ///< Against the IMU, as a rig file has it.
+  VecX judged_sigma;       ///< Of what judged_errors() says is judged.
+  VecX sigma;              ///< Against the IMU, as a rig file has it.
+  std::set<int> suspects;  ///< The sensors whose own values contradict each other.
 };
 
 Judgement judge(const Search& search, const Unknowns& unknowns, const Rig& given, double seconds);

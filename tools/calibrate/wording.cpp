@@ -91,10 +91,28 @@ std::string_view advice_on(const Result& result, const Group& group) {
   if (result.given.rig.sensors[first.sensor].type == kCamera && !has_rotation(first.sensor)) {
     return "Walk and turn the rig where the camera sees lit, textured surfaces that a LiDAR sees too.";
   }
+  if (result.given.rig.sensors[first.sensor].type == kLidar && !has_rotation(first.sensor))
+    return "Turn the rig about all three axes, where the LiDAR sees surfaces that face several ways.";
   return traits_of(first.kind).advice;
 }
 
 double rounded(double value, int digits) { return std::stod(fmt::format("{:.{}g}", value, digits)); }
+
+/// A value that is kept is as good as the user said. If they did not say, it is left to a run's own default, unless it
+/// shares its key with values that were found.
+std::optional<double> sigma_for(const Result& result, const Group& group, int i) {
+  const Unknown& one = result.unknowns[i];
+  if (group.verdict == Verdict::kFound || !one.stated) return rounded(result.judgement.sigma[i], 2);
+  const double said = one.sigma_in(result.given.rig).value_or(0);
+  if (said > 0) return said;
+  for (int k = 0; k < result.unknowns.size(); ++k) {
+    const Unknown& other = result.unknowns[k];
+    if (other.sensor == one.sensor && other.own_key() == one.own_key() &&
+        result.judgement.verdicts[k] == Verdict::kFound)
+      return rounded(one.prior, 2);
+  }
+  return std::nullopt;
+}
 
 /// Gives the sensor the σ of a group, and the remark that goes with it.
 void annotate(rig_import::DraftSensor& draft, const Result& result, const Group& group) {
@@ -102,21 +120,20 @@ void annotate(rig_import::DraftSensor& draft, const Result& result, const Group&
   std::map<std::string, double>& sigmas = draft.sensor.sigmas;
   const std::string shared(traits_of(first.kind).key);
   std::string remark(to_string(group.verdict));
-  if (group.verdict != Verdict::kFound) remark += first.stated ? ": the value is as given" : ": the value is a guess";
+  if (group.verdict != Verdict::kFound) remark += first.stated ? ", and kept as given" : ", and only a guess";
   if (first.own_key() == shared && (!group.is_whole || shared == "scale"))
     remark = name_of(result, group).substr(draft.sensor.name.size() + 1) + " " + remark;
 
   const auto [low, high] = std::ranges::minmax(group.places, {}, [&](int i) { return result.judgement.sigma[i]; });
-  const bool alike = group.is_whole && result.judgement.sigma[high] < 2 * result.judgement.sigma[low];
+  const bool alike = group.is_whole && group.verdict == Verdict::kFound &&
+                     result.judgement.sigma[high] < 2 * result.judgement.sigma[low];
   for (const int i : group.places) {
     const Unknown& one = result.unknowns[i];
-    const std::string key = alike ? shared : one.own_key();
-    const Sensor& given = result.given.rig.sensors[one.sensor];
-    // A value that is kept is as good as the user said, or else as good as a run takes any rig's to be.
-    const bool kept = group.verdict != Verdict::kFound && one.stated;
-    const double sigma = kept ? given.sigma(one.own_key(), given.sigma(shared, one.useful)) : result.judgement.sigma[i];
+    const bool unsaid = group.is_whole && !sigma_for(result, group, i);
+    const std::string key = alike || unsaid ? shared : one.own_key();
     const bool is_new = !draft.remarks.contains(key);
-    sigmas[key] = std::max(is_new ? 0 : sigmas[key], rounded(sigma, 2));
+    if (const std::optional<double> sigma = sigma_for(result, group, i))
+      sigmas[key] = std::max(is_new ? 0 : sigmas[key], *sigma);
     if (alike && one.own_key() != shared) sigmas.erase(one.own_key());
     if (!draft.remarks[key].ends_with(remark)) draft.remarks[key] += (is_new ? "" : "; ") + remark;
   }
@@ -137,7 +154,8 @@ void tidy(Sensor& sensor) {
 std::string headline(const Result& result) {
   std::vector<std::string> open;
   for (const int sensor : result.unmounted) open.push_back(result.given.rig.sensors[sensor].name);
-  if (!open.empty()) return fmt::format("No mounting was found for {}, so the rig is not whole.", fmt::join(open, ", "));
+  if (!open.empty())
+    return fmt::format("No mounting was found for {}, so the rig is not whole.", fmt::join(open, ", "));
   if (!result.is_usable()) return "The calibration did not settle. What did not keeps the value that it had.";
   const auto found = std::ranges::count(result.judgement.verdicts, Verdict::kFound);
   if (found == result.unknowns.size()) return "Every mounting, clock, lens and scale was found.";
@@ -150,7 +168,8 @@ report::Table verdict_table(const Result& result) {
   const Rig& given = result.given.rig;
   if (given.has_imu()) {
     const Sensor& imu = given.imu();
-    table.rows = {noise_row(imu.name + " gyroscope noise", result.gyroscope_noise, imu.noise.gyroscope_noise_density, "rad/s/√Hz"),
+    table.rows = {noise_row(imu.name + " gyroscope noise", result.gyroscope_noise, imu.noise.gyroscope_noise_density,
+                            "rad/s/√Hz"),
                   noise_row(imu.name + " accelerometer noise", result.accelerometer_noise,
                             imu.noise.accelerometer_noise_density, "m/s²/√Hz")};
     if (!result.gyroscope_noise || !result.accelerometer_noise)
@@ -161,26 +180,29 @@ report::Table verdict_table(const Result& result) {
     table.rows.push_back(row_of(result, group));
     if (group.verdict != Verdict::kFound) wanting[advice_on(result, group)].push_back(name_of(result, group));
   }
-  for (const auto& [advice, names] : wanting) table.notes.push_back(fmt::format("For {}: {}", fmt::join(names, ", "), advice));
+  for (const auto& [advice, names] : wanting)
+    table.notes.push_back(fmt::format("For {}: {}", fmt::join(names, ", "), advice));
   if (result.search.reference && result.search.sensors.size() > (given.has_imu() ? 2 : 1)) {
-    table.notes.push_back(fmt::format("Values are along the IMU's axes. The other sensors' sigmas and verdicts are against `{}`.",
-                                      given.sensors[*result.search.reference].name));
+    table.notes.push_back(
+        fmt::format("Values are along the IMU's axes. The other sensors' sigmas and verdicts are against `{}`.",
+                    given.sensors[*result.search.reference].name));
   }
   return table;
 }
 
 std::string rig_file(const Result& result, const std::vector<std::string>& inputs) {
   rig_import::Draft draft = rig_import::draft_of({result.judgement.rig, result.unmounted}, "");
-  draft.notes = {headline(result), "Each `sigma` has its value's verdict beside it."};
+  draft.notes = {headline(result), "Each value's verdict is beside its `sigma`, or at the end of its sensor."};
   for (const Group& group : groups_of(result)) {
     const Unknown& first = result.unknowns[group.places.front()];
     if (first.stated || !result.unmounted.contains(first.sensor)) annotate(draft.sensors[first.sensor], result, group);
   }
   for (rig_import::DraftSensor& one : draft.sensors) {
     tidy(one.sensor);
-    one.origins[rig_import::Part::kNoise] = result.gyroscope_noise && result.accelerometer_noise
-                                                ? "The densities were found. The random walks need hours at rest, and are as given."
-                                                : "The noise was not wholly observable. What was not is as given.";
+    one.origins[rig_import::Part::kNoise] =
+        result.gyroscope_noise && result.accelerometer_noise
+            ? "The densities were found. The random walks need hours at rest, and are as given."
+            : "The noise was not wholly observable. What was not is as given.";
   }
   return write_draft(draft, inputs, "calibrate").yaml;
 }

@@ -32,7 +32,8 @@ int calibrate_rig(const std::vector<std::string>& arguments) {
   return summary.usable ? kDone : kTrackingLost;
 }
 
-const Command kCalibrateCommand("calibrate", "Find a rig's mountings, clocks and lenses from a recording", calibrate_rig);
+const Command kCalibrateCommand("calibrate", "Find a rig's mountings, clocks and lenses from a recording",
+                                calibrate_rig);
 
 }  // namespace
 }  // namespace plait::cli

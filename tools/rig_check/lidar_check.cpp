@@ -50,15 +50,15 @@ Finding word_agreement(const Explanation& explanation, bool two_axes, const Sens
   constexpr double kPlainlyOff = 3;  // Degrees. The fit itself is good to about one.
   const double off = degrees_between(explanation.freest.gain.transpose(), lidar.T_imu_sensor.R);
   if (two_axes && off > kPlainlyOff) {
-    return {Level::kWarning, lidar.name,
-            fmt::format("Its rotation seems {:.1f} degrees off, which costs accuracy. `plait calibrate` finds it.", off),
-            ""};
+    return {
+        Level::kWarning, lidar.name,
+        fmt::format("Its rotation seems {:.1f} degrees off, which costs accuracy. `plait calibrate` finds it.", off),
+        ""};
   }
   const std::string text =
       two_axes
           ? fmt::format("It turns as the gyroscope says. The best fit is {:.1f} degrees from the rig, with stamps {}.",
-                        off,
-                        describe_delay(explanation.freest.delay))
+                        off, describe_delay(explanation.freest.delay))
           : "It turns as the gyroscope says, but mostly about one axis; its mounting about that axis is unchecked.";
   const double delay = explanation.coupling.delay;
   const bool hint = !two_axes && delay != 0;

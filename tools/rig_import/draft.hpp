@@ -16,9 +16,9 @@ enum class Part { kMounting, kTimeOffset, kNoise, kResolution, kLens };
 struct DraftSensor {
   DraftSensor(std::string name, std::string_view type, std::string topic);
 
-  Sensor sensor;                        ///< A camera's model is in `recorded_camera`.
-  std::map<Part, std::string> origins;  ///< Where each known part came from, as a comment for the rig file.
-  std::map<std::string, std::string> remarks;  ///< A comment for some of the keys of its `sigma`.
+  Sensor sensor;                               ///< A camera's model is in `recorded_camera`.
+  std::map<Part, std::string> origins;         ///< Where each known part came from, as a comment for the rig file.
+  std::map<std::string, std::string> remarks;  ///< Comments, by the keys of `sigma`.
 
   /// A mounting on another camera. Once either camera's own is known, it gives the other's.
   struct Chain {

@@ -36,12 +36,16 @@ Draft draft_of_topics(const sources::DescribedRig& described) {
 /// A recording that is no bag, such as a KITTI drive, has a whole rig and no TF.
 Draft draft_of_recording(Source& source, const sources::DescribedRig& described) {
   Draft draft = draft_of_topics(described);
+  // With no IMU, the first LiDAR is placed by definition.
   const auto is_placed = [](const DraftSensor& found) {
     return found.sensor.type != kImu && found.knows(Part::kMounting);
   };
-  if (std::ranges::any_of(draft.sensors, is_placed)) return draft;
+  if (std::ranges::count_if(draft.sensors, is_placed) > (draft.without_imu ? 1 : 0)) return draft;
+  if (draft.without_imu && draft.sensors.size() == 1) return draft;
   try {
-    if (const std::optional<Rig> rig = source.rig()) return draft_of(*rig, "From the recording.");
+    const std::optional<Rig> rig = source.rig();
+    if (rig && (!draft.without_imu || rig->sensors.size() >= draft.sensors.size()))
+      return draft_of(*rig, "From the recording.");
   } catch (const InputError&) {
     return draft;
   }

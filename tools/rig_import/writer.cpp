@@ -99,6 +99,9 @@ void write_sensor(const DraftSensor& draft, RigText& text) {
       place("topic", "`plait inspect RECORDING` lists the topics.");
     }
   }
+  for (const auto& [key, remark] : draft.remarks) {
+    if (!draft.sensor.sigmas.contains(key)) text.yaml += comment("    ", fmt::format("{}: {}", key, remark));
+  }
   text.yaml += optional_keys(draft.sensor);
 }
 

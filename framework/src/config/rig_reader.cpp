@@ -40,9 +40,10 @@ Mat3 read_scale_matrix(const Yaml& value) {
   Mat3 matrix;
   for (int row = 0; row < 3; ++row) matrix.row(row) = read_vector(value.items()[row]);
   if ((matrix - Mat3::Identity()).cwiseAbs().maxCoeff() > 0.5) {
-    value.fail(fmt::format("`{}` must be within 0.5 of the identity; units have their own keys, and the hint `axes` "
-                           "swaps axes",
-                           value.key()));
+    value.fail(
+        fmt::format("`{}` must be within 0.5 of the identity; units have their own keys, and the hint `axes` "
+                    "swaps axes",
+                    value.key()));
   }
   return matrix;
 }

@@ -144,8 +144,8 @@ class Intake::Implementation {
       if (sample.stamp - opening_.front().stamp >= kUnitWindow || opening_.size() >= kMostUnitSamples) settle_units();
       return;
     }
-    sample.specific_force = imu.accelerometer_matrix * (units_->acceleration * sample.specific_force);
-    sample.angular_rate = imu.gyroscope_matrix * (units_->angular_rate * sample.angular_rate);
+    sample.specific_force = rescale_force_(imu.accelerometer_matrix, units_->acceleration * sample.specific_force);
+    sample.angular_rate = rescale_rate_(imu.gyroscope_matrix, units_->angular_rate * sample.angular_rate);
     constexpr std::size_t kBeyondGlitches = 10;
     if (!imu.angular_rate_unit && sample.angular_rate.cwiseAbs().maxCoeff() > ImuUnits::kFastestTurn &&
         findings_.count(imu, "turn too fast for rad/s") == kBeyondGlitches) {
@@ -183,6 +183,8 @@ class Intake::Implementation {
   Bursts bursts_;
   std::vector<ImuSample> opening_;
   std::optional<ImuUnits> units_;
+  Rescaler rescale_force_{1.9 * kStandardGravity};
+  Rescaler rescale_rate_{4};
   std::optional<Stamp> imu_end_;
 };
 

@@ -1,0 +1,2 @@
+plait_add_test(calibrate LIBRARIES plait_calibrate)
+add_dependencies(test_calibrate plait_cli plait_plugins)
