@@ -1,3 +1,3 @@
 description: Writes map.ply, a point cloud with intensity and, if the rig has cameras, colour.
 nodes:
-  cloud: {plugin: point_cloud}
+  cloud: {plugin: point_cloud, inputs: {refinement: refine}}

@@ -76,10 +76,15 @@ void keep_first_node(const Problem& problem, VecX& step) {
 
 }  // namespace
 
+Problem calibration_of(const Problem& problem) {
+  return {{}, problem.lidars, problem.gravity, problem.imu_scale, problem.imu_scale_sigma, {}, {}, {}};
+}
+
 Thickness solve(Problem& problem, const Options& options) {
   if (problem.nodes.empty()) return {};
   prepare(problem, options.max_points);
-  const Problem start{problem.nodes, problem.lidars, problem.gravity, problem.imu_scale, 0, {}, {}, {}};
+  Problem start = calibration_of(problem);
+  start.nodes = problem.nodes;
   const bool floating = std::ranges::all_of(problem.nodes, [](const Node& node) { return node.hold == kFree; });
   Thickness thickness;
   std::optional<Outline> outline;
@@ -95,6 +100,7 @@ Thickness solve(Problem& problem, const Options& options) {
     if (round < 2) outline.emplace(problem, chain, surfaces);
     VecX step = step_of(chain, surfaces, *outline);
     if (TUNE("LOG", 0) > 1) std::fprintf(stderr, "   cg gauge %.4f %.4f\n", step.head<3>().norm(), step.segment<3>(3).norm());
+    if (!step.allFinite()) break;
     if (floating) keep_first_node(problem, step);
     move(problem, step);
   }

@@ -78,6 +78,9 @@ struct Problem {
   std::vector<Link> links;
 };
 
+/// The same problem with no nodes and no measurements.
+Problem calibration_of(const Problem& problem);
+
 /// The returns' typical distance from their surfaces, m. It is zero if they lie on none.
 struct Thickness {
   double before = 0;

@@ -4,18 +4,21 @@
 #include <vector>
 
 #include "jump_gate.hpp"
+#include "overlay.hpp"
 #include "plait/backend.hpp"
 #include "plait/plugin.hpp"
+#include "plugins/sinks/mapping/services.hpp"
 #include "survey.hpp"
 
 namespace plait::gnss {
 
 /// Turns satellite fixes into position constraints for a pose graph, and writes the georeferenced trajectory.
-class Gnss final : public Backend, public ConstraintSource {
+class Gnss final : public Backend, public ConstraintSource, public mapping::Georeference {
  public:
   void declare(Declaration& declaration) override {
     declaration.sensor("gnss", antenna_);
     declaration.offer<ConstraintSource>(*this);
+    declaration.offer<Georeference>(*this);
     declaration.parameter("period", period_, "At most one fix in this time is used.").in("s").between(0.01, 600);
     declaration.parameter("sigma", sigma_, "The horizontal error of a fix that states none; the vertical is twice it.")
         .in("m")
@@ -57,11 +60,23 @@ class Gnss final : public Backend, public ConstraintSource {
 
   const Constraints& constraints() const override { return constraints_; }
 
-  void surveyed(const Correction& correction, const Pose& T_survey_map) override {
+  void surveyed(const Correction& /*correction*/, const Pose& T_survey_map) override { T_survey_map_ = T_survey_map; }
+
+  void conclude(Correction& correction, Rig& /*rig*/) override {
+    if (constraints_.positions.empty()) return;
+    if (!T_survey_map_) {
+      // No corrector has used the fixes, so the map keeps its shape.
+      std::vector<PositionConstraint> fixes = constraints_.positions;
+      for (PositionConstraint& fix : fixes) fix.moment.pose = correction.apply(fix.moment.stamp, fix.moment.pose);
+      T_survey_map_ = Overlay(fixes).T_survey_path;
+    }
     if (folder_.empty()) return;
-    for (StampedPose& moment : trajectory_) moment.pose = T_survey_map * correction.apply(moment.stamp, moment.pose);
+    for (StampedPose& moment : trajectory_) moment.pose = *T_survey_map_ * correction.apply(moment.stamp, moment.pose);
     survey_.write(folder_ / identity().node, trajectory_);
   }
+
+  std::string system() const override { return T_survey_map_ && used_ > 0 ? survey_.utm_system() : ""; }
+  Vec3 on_earth(const Vec3& position) const override { return survey_.to_utm(T_survey_map_.value() * position); }
 
  private:
   std::optional<PositionConstraint> constraint_from(const Record& message, const Estimate& estimate) {
@@ -96,6 +111,7 @@ class Gnss final : public Backend, public ConstraintSource {
   int used_ = 0;
   int rejected_ = 0;
   std::vector<StampedPose> trajectory_;
+  std::optional<Pose> T_survey_map_;
   Constraints constraints_;  ///< Only jobs add to it.
 };
 

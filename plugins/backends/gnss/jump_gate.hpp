@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <vector>
 
 #include "plait/services/constraints.hpp"
 
@@ -24,7 +24,7 @@ class JumpGate {
   /// How many standard deviations `fix` lies from its prediction.
   double distance_to(const PositionConstraint& fix, double drift) const;
 
-  std::deque<PositionConstraint> good_;
+  std::vector<PositionConstraint> good_;
   int outliers_in_a_row_ = 0;
   Stamp first_outlier_ = 0;
 };

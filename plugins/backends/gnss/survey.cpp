@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <GeographicLib/TransverseMercator.hpp>
+#include <GeographicLib/UTMUPS.hpp>
+
 #include <cmath>
 
 #include "plait/output.hpp"
@@ -11,6 +14,7 @@ namespace {
 
 constexpr double kLeastSigma = 0.01;      // m.
 constexpr double kUnknownAltitude = 1e3;  // Its σ, m.
+constexpr double kFalseEasting = 5e5;
 
 /// The receiver's own figure, unless it is marked unknown or is no covariance.
 Mat3 covariance_of(const Record& message, double default_sigma) {
@@ -61,6 +65,33 @@ void Survey::write(const std::filesystem::path& stem, std::span<const StampedPos
   }
   local.close();
   geodetic.close();
+}
+
+int Survey::zone() const {
+  using GeographicLib::UTMUPS;
+  return UTMUPS::StandardZone(frame_.value().LatitudeOrigin(), frame_.value().LongitudeOrigin(), UTMUPS::UTM);
+}
+
+std::string Survey::utm_system() const {
+  const bool south = false_northing() > 0;
+  return fmt::format(R"(PROJCS["WGS 84 / UTM zone {}{}",GEOGCS["WGS 84",DATUM["WGS_1984",)"
+                     R"(SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],)"
+                     R"(UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4326"]],PROJECTION["Transverse_Mercator"],)"
+                     R"(PARAMETER["latitude_of_origin",0],PARAMETER["central_meridian",{:.0f}],)"
+                     R"(PARAMETER["scale_factor",0.9996],PARAMETER["false_easting",{:.0f}],)"
+                     R"(PARAMETER["false_northing",{:.0f}],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH],)"
+                     R"(AUTHORITY["EPSG","{}"]])",
+                     zone(), south ? 'S' : 'N', central_meridian(), kFalseEasting, false_northing(),
+                     (south ? 32700 : 32600) + zone());
+}
+
+Vec3 Survey::to_utm(const Vec3& position) const {
+  double latitude = 0;
+  double longitude = 0;
+  Vec3 place;
+  frame_.value().Reverse(position.x(), position.y(), position.z(), latitude, longitude, place.z());
+  GeographicLib::TransverseMercator::UTM().Forward(central_meridian(), latitude, longitude, place.x(), place.y());
+  return place + Vec3(kFalseEasting, false_northing(), 0);
 }
 
 }  // namespace plait::gnss

@@ -5,7 +5,7 @@
 #include <ranges>
 #include <utility>
 
-#include "plugins/backends/adjustment/tune.hpp"
+#include "plugins/sinks/mapping/returns.hpp"
 
 namespace plait::refine {
 namespace {
@@ -15,7 +15,11 @@ using adjustment::Return;
 using adjustment::Sweep;
 
 constexpr int kPathSteps = 16;
-constexpr float kNearest = 0.5F;  ///< m.
+constexpr float kFar = 30;  ///< m.
+/// The share of the readings' roughness that counts as noise.
+constexpr double kRoughness = 0.3;
+/// A data sheet's walk of the biases leaves out that they move as the unit warms up.
+constexpr double kWarming = 4;
 
 /// The density of a white noise that would do as much harm as the readings' own noise and their roughness. Vibration,
 /// blows and gaps all leave the integral of the samples less sure.
@@ -28,26 +32,23 @@ double density_of(const Frame& frame, Vec3 ImuSample::*reading, double stated) {
     // For white noise, the second difference has six times a sample's variance on each of three axes.
     variance += spacing * spacing * bend.squaredNorm() / 18;
   }
-  const double rough = reading == &ImuSample::angular_rate ? TUNE("GROUGH", 0.3) : TUNE("AROUGH", 0.3);
-  return std::sqrt(stated * stated + rough * rough * variance / to_seconds(frame.end - frame.begin));
+  return std::sqrt(stated * stated + kRoughness * kRoughness * variance / to_seconds(frame.end - frame.begin));
 }
 
-/// One return of each run of `stride`, at a place that varies, so that no beam is favoured.
-std::vector<Return> candidates(const Frame& frame, const Sensor& lidar, double stride) {
-  const Box box = lidar.crop_box.value_or(Box{});
-  const Eigen::AlignedBox3f robot(box.min.cast<float>(), box.max.cast<float>());
-  std::vector<Return> returns;
-  auto draw = static_cast<std::uint32_t>(frame.end / 1000);
-  for (const ScanPiece& piece : frame.of(lidar).scans) {
-    const auto runs = static_cast<int>(static_cast<double>(piece.points.size()) / stride);
-    for (int run = 0; run < runs; ++run) {
-      draw += 2654435769U;
-      const LidarPoint& point = piece.points[static_cast<std::size_t>(stride * (run + draw * 0x1p-32))];
-      if (point.position.norm() < kNearest || robot.contains(point.position)) continue;
-      returns.push_back({point.position, static_cast<float>(to_seconds(piece.scan->stamp + point.offset - frame.end))});
-    }
+/// Near surfaces get far more returns than they need, so each is kept with a chance that grows with its range.
+std::vector<Return> thinned(const std::vector<mapping::RawReturn>& returns, std::size_t count) {
+  const auto claim = [](const mapping::RawReturn& one) { return std::min(one.position.norm(), kFar); };
+  double claims = 0;
+  for (const mapping::RawReturn& one : returns) claims += claim(one);
+  std::vector<Return> kept;
+  double owed = 0;
+  for (const mapping::RawReturn& one : returns) {
+    owed += claim(one) * static_cast<double>(count) / claims;
+    if (owed < 1) continue;
+    owed -= 1;
+    kept.push_back({one.position, one.time});
   }
-  return returns;
+  return kept;
 }
 
 }  // namespace
@@ -75,8 +76,8 @@ ImuStep step_of(const Estimate& posterior) {
     step.by_errors.middleRows<3>(row) = product(back, by_errors.middleRows(source, 3)).cast<float>();
   }
   step.noise = imu.noise;
-  step.noise.gyroscope_random_walk *= TUNE("GW", 1);
-  step.noise.accelerometer_random_walk *= TUNE("AW", 1);
+  step.noise.gyroscope_random_walk *= kWarming;
+  step.noise.accelerometer_random_walk *= kWarming;
   step.noise.gyroscope_noise_density = density_of(frame, &ImuSample::angular_rate, imu.noise.gyroscope_noise_density);
   step.noise.accelerometer_noise_density =
       density_of(frame, &ImuSample::specific_force, imu.noise.accelerometer_noise_density);
@@ -85,26 +86,12 @@ ImuStep step_of(const Estimate& posterior) {
 
 Sweep sweep_of(const Estimate& posterior, const Sensor& lidar, std::size_t count) {
   const Frame& frame = posterior.frame();
-  std::size_t total = 0;
-  for (const ScanPiece& piece : frame.of(lidar).scans) total += piece.points.size();
+  const std::vector<mapping::RawReturn> returns = mapping::raw_returns(frame, lidar, {.max_points = 4 * count});
   Sweep sweep;
-  sweep.returns = candidates(frame, lidar, std::max(1.0, static_cast<double>(total) / static_cast<double>(4 * count)));
-  if (sweep.returns.empty()) return sweep;
-  const double offset = posterior.time_offset(lidar);
-  sweep.first = sweep.returns.front().time - offset;
-  sweep.last = std::max(sweep.returns.back().time - offset, sweep.first + 0.01);
-
-  // Near surfaces get far more returns than they need, so each is kept with a chance that grows with its range.
-  const auto claim = [](const Return& one) { return std::pow(std::min(one.position.norm(), float(TUNE("FAR", 30))), TUNE("POW", 1)); };
-  double claims = 0;
-  for (const Return& one : sweep.returns) claims += claim(one);
-  double owed = 0;
-  std::erase_if(sweep.returns, [&](const Return& one) {
-    owed += claim(one) * static_cast<double>(count) / claims;
-    if (owed < 1) return true;
-    owed -= 1;
-    return false;
-  });
+  if (returns.empty()) return sweep;
+  sweep.returns = thinned(returns, count);
+  sweep.first = returns.front().time - posterior.time_offset(lidar);
+  sweep.last = std::max(returns.back().time - posterior.time_offset(lidar), sweep.first + 0.01);
 
   const Pose T_to_odom = posterior.navigation().pose.inverse();
   sweep.T_to_from = T_to_odom * posterior.moment(frame.begin).pose;
@@ -120,9 +107,14 @@ void Journal::add(const Estimate& posterior) {
   const Navigation& now = posterior.navigation();
   Entry entry{{now.pose, adjustment::kFree, frame.end, now.velocity}, segment_};
   entry.odometry.biases << now.gyro_bias, now.accel_bias;
+  entry.begin = posterior.moment(frame.begin).pose;
+  entry.mounting = posterior.mounting(*lidars_.front());
+  entry.time_offset = posterior.time_offset(*lidars_.front());
+  Vec3 slip = Vec3::Zero();
   const Mat6 before = std::exchange(covariance_, posterior.belief().covariance().topLeftCorner<6, 6>());
   if (!entries_.empty() && entries_.back().segment == segment_) {
     const Pose& last = entries_.back().odometry.pose;
+    slip = (entry.begin.p - last.p) / to_seconds(frame.end - frame.begin);
     const Mat6 carry = lever_jacobian(now.pose.p - last.p);
     const MatX growth = covariance_ - product_transposed(product(carry, before), carry);
     for (const int at : {0, 3}) {
@@ -138,10 +130,8 @@ void Journal::add(const Estimate& posterior) {
     const Sweep rest{0, 0, lidar, {}, {}, sweep.first, sweep.last, sweep.T_to_from};
     entry.sweeps.push_back({rest, spool_.append(sweep.returns), spool_.append(sweep.path)});
   }
-  const bool follows = !entries_.empty() && entries_.back().segment == segment_;
-  const Vec3 jump = follows ? Vec3(posterior.moment(frame.begin).pose.p - entries_.back().odometry.pose.p) : Vec3::Zero();
   entries_.push_back(std::move(entry));
-  watch_for_rides(jump / std::max(to_seconds(frame.end - frame.begin), 1e-3));
+  watch_for_rides(slip);
 }
 
 /// In a lift, the odometry moves the body on steadily by more than its velocity against the walls. That `slip` is the

@@ -25,6 +25,9 @@ class Journal {
     int segment = 0;
     Mat6 growth = Mat6::Zero();  ///< Of the filter's covariance since the frame before, along that frame's axes.
     Vec3 carried = Vec3::Zero();  ///< See Sweep::carried; along the odometry's axes.
+    Pose begin{};                 ///< T_odom_imu at the frame's beginning, as this frame had it.
+    Pose mounting{};              ///< The first LiDAR's, then,
+    double time_offset = 0;       ///< and its offset.
     Stored<adjustment::ImuStep> step{};
     std::vector<StoredSweep> sweeps{};
   };
@@ -37,7 +40,8 @@ class Journal {
   void restart() { ++segment_; }
 
   const std::vector<Entry>& entries() const { return entries_; }
-  /// Adds a frame's IMU step and sweeps to a problem whose last node it is. `follows`: the one before is its frame's too.
+  /// Adds a frame's IMU step and sweeps to a problem whose last node it is. It `follows` if the node before is that of
+  /// the frame before.
   void read(const Entry& entry, bool follows, adjustment::Problem& problem) const;
 
  private:

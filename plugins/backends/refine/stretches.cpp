@@ -16,6 +16,11 @@ using Frames = std::span<const Journal::Entry* const>;
 
 /// At rest, the odometry may drift as it does at this speed, m/s.
 constexpr double kLeastSpeed = 0.1;
+/// Beyond this speed, a camera's errors last for ever more of the way, and the odometry drifts the faster, m/s.
+constexpr double kWalkingSpeed = 1.4;
+constexpr double kHold = 0.1;  ///< Of each tied frame, m.
+/// A tied run keeps its mean position over this many frames on each side.
+constexpr std::size_t kTiedFrames = 30;
 
 /// A link whose error is a random walk along the way.
 Link link_of(std::size_t to, const StampedPose& a, const StampedPose& b, double rotation_drift, double position_drift) {
@@ -34,17 +39,37 @@ Problem problem_of(const Journal& journal, Frames frames, const Correction& corr
     adjustment::Node& node = problem.nodes.emplace_back(entry.odometry);
     node.pose = correction.apply(node.stamp, node.pose);
     node.velocity = node.pose.R * (entry.odometry.pose.R.transpose() * node.velocity);
-    node.hold = settings.hold;
+    node.hold = settings.tied ? kHold : adjustment::kFree;
     const bool follows = i > 0 && frames[i - 1]->segment == entry.segment;
     journal.read(entry, follows, problem);
     if (!follows) continue;
     const adjustment::Node& before = problem.nodes[i - 1];
+    const double haste = std::max(1.0, node.velocity.norm() / kWalkingSpeed);
     problem.links.push_back(link_of(i, {before.stamp, before.pose}, {node.stamp, node.pose}, settings.rotation_drift,
-                                    settings.position_drift));
-    problem.links.back().covariance.bottomRightCorner<3, 3>() *= std::max(1.0, node.velocity.squaredNorm() / TUNE("V2", 2));
+                                    haste * settings.position_drift));
     problem.links.back().covariance += TUNE("GROW", 1) * entry.growth;
   }
   return problem;
+}
+
+/// Takes back the slow part of what the adjustment changed.
+void tie_down(Frames frames, const Correction& correction, std::vector<Adjusted>& adjusted) {
+  std::vector<Vec3> changes;
+  changes.reserve(frames.size());
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    changes.emplace_back(adjusted[i].pose.p - correction.apply(frames[i]->odometry.stamp, frames[i]->odometry.pose).p);
+  }
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    Vec3 sum = Vec3::Zero();
+    double weights = 0;
+    for (std::size_t k = i - std::min(i, kTiedFrames); k < std::min(i + kTiedFrames, frames.size()); ++k) {
+      if (frames[k]->segment != frames[i]->segment) continue;
+      const auto weight = static_cast<double>(kTiedFrames - (std::max(i, k) - std::min(i, k)));
+      sum += weight * changes[k];
+      weights += weight;
+    }
+    adjusted[i].pose.p -= sum / weights;
+  }
 }
 
 /// The upper level: adjusted stretches as rigid keyframes.
@@ -128,26 +153,28 @@ std::vector<std::vector<const Journal::Entry*>> groups_of(const Journal& journal
   return groups;
 }
 
-Adjusted adjust_group(const Journal& journal, Frames frames, const Correction& correction, const Problem& calibration,
+Group adjust_group(const Journal& journal, Frames frames, const Correction& correction, const Problem& calibration,
                       const Settings& settings) {
   const std::size_t count = 1 + (frames.size() - 1) / static_cast<std::size_t>(settings.stretch);
   Summary summary(correction, count);
-  Adjusted result;
+  Group result;
   for (std::size_t k = 0; k < count; ++k) {
     const Frames stretch(frames.begin() + k * frames.size() / count, frames.begin() + (k + 1) * frames.size() / count);
     Problem problem = problem_of(journal, stretch, correction, calibration, settings);
     const adjustment::Thickness thickness = solve(problem, settings.options);
     result.thickness.before += thickness.before / static_cast<double>(count);
     result.thickness.after += thickness.after / static_cast<double>(count);
-    result.lidars = problem.lidars;
-    for (const adjustment::Node& node : problem.nodes) result.poses.push_back(node.pose);
+    const auto found = std::make_shared<const Problem>(calibration_of(problem));
+    for (const adjustment::Node& node : problem.nodes) result.frames.push_back({node.pose, found});
     if (count > 1) summary.add(problem, stretch);
   }
-  if (count == 1) return result;
-  const Correction whole = summary.adjust(settings.options);
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    result.poses[i] = whole.apply(frames[i]->odometry.stamp, result.poses[i]);
+  if (count > 1) {
+    const Correction whole = summary.adjust(settings.options);
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      result.frames[i].pose = whole.apply(frames[i]->odometry.stamp, result.frames[i].pose);
+    }
   }
+  if (settings.tied) tie_down(frames, correction, result.frames);
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,13 +14,18 @@ struct Settings {
   int stretch = 2000;  ///< Frames.
   double position_drift = 3e-3;
   double rotation_drift = 1e-3;
-  double hold = adjustment::kFree;
+  /// Whether the poses are tied to something outside the run, such as a stored map. Only their detail may change then.
+  bool tied = false;
 };
 
-/// What came of some frames.
+/// What came of one frame.
 struct Adjusted {
-  std::vector<Pose> poses;
-  std::vector<adjustment::Lidar> lidars;
+  Pose pose;
+  std::shared_ptr<const adjustment::Problem> calibration;  ///< It has no nodes.
+};
+
+struct Group {
+  std::vector<Adjusted> frames;
   adjustment::Thickness thickness;
 };
 
@@ -30,7 +36,7 @@ std::vector<std::vector<const Journal::Entry*>> groups_of(const Journal& journal
 ///
 /// Memory is bounded by adjusting a long run stretch by stretch. The results are then cut into rigid keyframes, and
 /// those are adjusted all together.
-Adjusted adjust_group(const Journal& journal, std::span<const Journal::Entry* const> frames,
+Group adjust_group(const Journal& journal, std::span<const Journal::Entry* const> frames,
                       const Correction& correction, const adjustment::Problem& calibration, const Settings& settings);
 
 }  // namespace plait::refine

@@ -8,6 +8,7 @@
 #include "plait/parallel.hpp"
 #include "plait/plugin.hpp"
 #include "plait/sink.hpp"
+#include "plugins/sinks/mapping/services.hpp"
 #include "tracker.hpp"
 #include "undistorter.hpp"
 
@@ -25,6 +26,8 @@ class Colmap final : public Sink {
         .in("px")
         .between(2, 500);
     declaration.parameter("jpeg_quality", quality_, "The images' quality.").between(1, 100);
+    declaration.input("refinement", refinement_, "An adjustment of the whole run, which gives the cameras' poses.",
+                      Declaration::Count::kOptional);
   }
 
   void start(Setup& setup) override {
@@ -69,7 +72,7 @@ class Colmap final : public Sink {
 
   void close(const Correction& correction) override {
     model_->add_landmarks(tracker_->retire(true));
-    model_->write(correction);
+    model_->write(refinement_ == nullptr ? correction : refinement_->for_cameras());
     model_.reset();
   }
 
@@ -77,6 +80,7 @@ class Colmap final : public Sink {
   double max_view_ = 100;
   int spacing_ = 12;
   int quality_ = 95;
+  mapping::Refinement* refinement_ = nullptr;
 
   mapping::Photographer photographer_{0.5, 10};
   std::filesystem::path folder_;

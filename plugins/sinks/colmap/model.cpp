@@ -1,5 +1,6 @@
 #include "model.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <iterator>
@@ -73,8 +74,10 @@ void Model::write_images(std::span<const Pose> T_camera_map) const {
     const char* gap = "";
     for (const auto& [pixel, landmark] : spool_.read(images_[i].features)) {
       const bool kept = landmark < kept_.size() && kept_[landmark];
-      fmt::format_to(std::back_inserter(text), "{}{:.2f} {:.2f} {}", std::exchange(gap, " "), pixel.x() + kHalfPixel,
-                     pixel.y() + kHalfPixel, kept ? static_cast<std::int64_t>(landmark) + 1 : -1);
+      // There are millions of these, and whole numbers print several times as fast.
+      const Eigen::Vector2i at = (100 * (pixel.cast<double>().array() + kHalfPixel)).rint().cast<int>();
+      fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}{}.{:02} {}.{:02} {}"), std::exchange(gap, " "), at.x() / 100,
+                     at.x() % 100, at.y() / 100, at.y() % 100, kept ? static_cast<std::int64_t>(landmark) + 1 : -1);
     }
     file.write(text + '\n');
   }
@@ -106,7 +109,7 @@ std::string Model::describe(const Point& point, std::span<const Landmark::Link> 
     const Camera& camera = cameras_[images_[link.image].camera];
     const Vec3 seen = T_camera_map[link.image] * position;
     error += (camera.focal_length() * seen.hnormalized() + camera.principal_point() - link.pixel.cast<double>()).norm();
-    fmt::format_to(std::back_inserter(links), " {} {}", link.image + 1, link.feature);
+    fmt::format_to(std::back_inserter(links), FMT_COMPILE(" {} {}"), link.image + 1, link.feature);
   }
   return fmt::format("{} {:.4f} {:.4f} {:.4f} {} {:.3f}{}\n", point.id + 1, position.x(), position.y(), position.z(),
                      fmt::join(point.colour, " "), error / static_cast<double>(track.size()), links);

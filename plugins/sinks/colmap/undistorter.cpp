@@ -1,6 +1,7 @@
 #include "undistorter.hpp"
 
 #include <turbojpeg.h>
+#include <opencv2/imgproc.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -44,48 +45,30 @@ Camera pinhole_for(const Camera& camera, double max_view) {
 }  // namespace
 
 Undistorter::Undistorter(const Camera& camera, double max_view) : pinhole_(pinhole_for(camera, max_view)) {
+  cv::Mat2f sources(camera.height(), camera.width(), cv::Vec2f(-10, -10));
   for (int y = 0; y < camera.height(); ++y) {
     for (int x = 0; x < camera.width(); ++x) {
       const std::optional<Vec2> source = source_of(camera, pinhole_.focal_length(), Vec2(x, y));
-      Source& added = sources_.emplace_back();
-      if (!source || !camera.sees(*source)) continue;
-      const Eigen::Vector2i corner = source->cast<int>();
-      const Vec2 part = (256 * (*source - corner.cast<double>())).array().round();
-      added = {corner.y() * camera.width() + corner.x(), static_cast<std::uint16_t>(part.x()),
-               static_cast<std::uint16_t>(part.y())};
+      if (source && camera.sees(*source)) sources(y, x) = cv::Vec2d(source->x(), source->y());
     }
   }
-}
-
-template <std::size_t Channels>
-std::vector<std::uint8_t> Undistorter::redraw(const std::vector<std::uint8_t>& pixels) const {
-  std::vector<std::uint8_t> rgb(3 * sources_.size(), 0);
-  const std::uint8_t* const upper = pixels.data();
-  const std::uint8_t* const lower = upper + Channels * pinhole_.width();
-  std::uint8_t* pixel = rgb.data();
-  for (const Source source : sources_) {
-    for (std::size_t channel = 0; channel < Channels && source.first >= 0; ++channel) {
-      const std::size_t at = Channels * source.first + channel;
-      const int top = 256 * upper[at] + source.across * (upper[at + Channels] - upper[at]);
-      const int bottom = 256 * lower[at] + source.across * (lower[at + Channels] - lower[at]);
-      std::fill_n(pixel + channel, 3 / Channels, (256 * top + source.down * (bottom - top) + 32768) >> 16);
-    }
-    pixel += 3;
-  }
-  return rgb;
+  cv::convertMaps(sources, cv::noArray(), whole_, parts_, CV_16SC2);
 }
 
 void Undistorter::write_jpeg(const Image& image, const std::filesystem::path& path, int quality) const {
   // Grey images are written with three channels too, which is what splatting tools expect. Their chroma is flat.
   const bool is_grey = image.rgb.empty();
-  const std::vector<std::uint8_t> rgb = is_grey ? redraw<1>(image.grey) : redraw<3>(image.rgb);
+  const cv::Mat recorded = cv::Mat(is_grey ? image.grey : image.rgb).reshape(is_grey ? 1 : 3, image.height);
+  cv::Mat rgb;
+  cv::remap(recorded, rgb, whole_, parts_, cv::INTER_LINEAR);
+  if (is_grey) cv::cvtColor(rgb, rgb, cv::COLOR_GRAY2RGB);
   const int sampling = is_grey ? TJSAMP_420 : TJSAMP_444;
 
   const std::unique_ptr<void, int (*)(tjhandle)> encoder(tjInitCompress(), tjDestroy);
   unsigned long size = tjBufSize(image.width, image.height, sampling);
   std::string jpeg(size, '\0');
   auto* buffer = reinterpret_cast<unsigned char*>(jpeg.data());
-  if (tjCompress2(encoder.get(), rgb.data(), image.width, 0, image.height, TJPF_RGB, &buffer, &size, sampling, quality,
+  if (tjCompress2(encoder.get(), rgb.data, image.width, 0, image.height, TJPF_RGB, &buffer, &size, sampling, quality,
                   TJFLAG_NOREALLOC) != 0) {
     throw std::runtime_error(path.string() + ": " + tjGetErrorStr2(encoder.get()));
   }

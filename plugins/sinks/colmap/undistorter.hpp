@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstdint>
+#include <opencv2/core/mat.hpp>
+
 #include <filesystem>
-#include <vector>
 
 #include "plait/camera.hpp"
 #include "plait/messages.hpp"
@@ -21,19 +21,10 @@ class Undistorter {
   void write_jpeg(const Image& image, const std::filesystem::path& path, int quality) const;
 
  private:
-  /// Where to look a pixel up.
-  struct Source {
-    std::int32_t first = -1;   ///< The upper left of four pixels; negative if it is masked.
-    std::uint16_t across = 0;  ///< In 256ths of a pixel.
-    std::uint16_t down = 0;
-  };
-
-  /// Three bytes a pixel, from `Channels` bytes a pixel.
-  template <std::size_t Channels>
-  std::vector<std::uint8_t> redraw(const std::vector<std::uint8_t>& pixels) const;
-
   Camera pinhole_;
-  std::vector<Source> sources_;
+  /// Where to look each pixel up, in cv::remap's fixed point.
+  cv::Mat whole_;
+  cv::Mat parts_;
 };
 
 }  // namespace plait::colmap

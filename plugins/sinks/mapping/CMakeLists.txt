@@ -1,1 +1,2 @@
 plait_add_shared_code(plait_mapping)
+plait_optimise(plait_mapping)

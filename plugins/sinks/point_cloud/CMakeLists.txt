@@ -1,1 +1,2 @@
 plait_add_plugin(point_cloud LIBRARIES plait_mapping)
+plait_optimise(point_cloud)

@@ -13,6 +13,11 @@ namespace plait::point_cloud {
 
 static_assert(std::endian::native == std::endian::little);
 
+void rewrite_start(const std::filesystem::path& path, const std::string& header) {
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  if (!(file << header).flush()) throw std::system_error(errno, std::generic_category(), path.string());
+}
+
 CloudFile::CloudFile(std::filesystem::path path, bool coloured)
     : path_(std::move(path)), is_ply_(path_.extension() == ".ply"), coloured_(coloured), file_(path_) {
   file_.write(header());
@@ -57,8 +62,7 @@ void CloudFile::write(const Tile& tile) {
 
 void CloudFile::close() {
   file_.close();
-  std::fstream file(path_, std::ios::in | std::ios::out | std::ios::binary);
-  if (!(file << header()).flush()) throw std::system_error(errno, std::generic_category(), path_.string());
+  rewrite_start(path_, header());
 }
 
 }  // namespace plait::point_cloud

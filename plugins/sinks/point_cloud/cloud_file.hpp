@@ -8,6 +8,9 @@
 
 namespace plait::point_cloud {
 
+/// Overwrites the first bytes of a file.
+void rewrite_start(const std::filesystem::path& path, const std::string& header);
+
 /// A binary PLY or PCD file, as its extension says, which is written a tile at a time.
 class CloudFile {
  public:

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <optional>
 
+#include "plait/statistics.hpp"
+
 namespace plait::point_cloud {
 namespace {
 
@@ -37,10 +39,10 @@ std::vector<Vec2> Exposures::changes(const mapping::Photo& photo) const {
     }
   }
   if (found.size() < kFewestSpots) return {};
-  const auto middle = found.begin() + std::ssize(found) / 2;
-  std::ranges::nth_element(found, middle, {}, [](const Vec2& change) { return change.y(); });
-  std::erase_if(found,
-                [median = middle->y()](const Vec2& change) { return std::abs(change.y() - median) > kLargestOutlier; });
+  std::vector<double> greys(found.size());
+  std::ranges::transform(found, greys.begin(), [](const Vec2& change) { return change.y(); });
+  const double usual = median(std::move(greys));
+  std::erase_if(found, [&](const Vec2& change) { return std::abs(change.y() - usual) > kLargestOutlier; });
   return found;
 }
 

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "album.hpp"
+#include "backlog.hpp"
 #include "cloud_file.hpp"
+#include "las_file.hpp"
 #include "plait/parallel.hpp"
 #include "plait/plugin.hpp"
 #include "plait/sink.hpp"
@@ -14,7 +17,7 @@ class PointCloud final : public Sink {
  public:
   void declare(Declaration& declaration) override {
     declaration.parameter("name", name_, "The file's name in the run folder, without its extension.");
-    declaration.parameter("format", format_, "The file's format, and its extension.").one_of({"ply", "pcd"});
+    declaration.parameter("format", format_, "The file's format, and its extension.").one_of({"ply", "pcd", "las"});
     declaration.parameter("resolution", resolution_, "The returns in each voxel of this size become one point.")
         .in("m")
         .between(0.005, 8);
@@ -26,6 +29,10 @@ class PointCloud final : public Sink {
     declaration.parameter("drop_moving", drop_moving_, "Leave out what beams passed through at another time.");
     declaration.parameter("colour", colour_, "Colour the points from the rig's cameras, if it has any.");
     photographer_.declare(declaration);
+    declaration.input("refinement", refinement_, "An adjustment of the whole run, which places every return anew.",
+                      Declaration::Count::kOptional);
+    declaration.input("earth", earth_, "What gives a LAS file its coordinates on the Earth.",
+                      Declaration::Count::kOptional);
   }
 
   void start(Setup& setup) override {
@@ -36,12 +43,19 @@ class PointCloud final : public Sink {
       album_ = std::make_unique<Album>(setup.output_folder(), photographer_.cameras());
     }
     path_ = setup.output_folder() / (name_ + "." + format_);
-    CloudFile(path_, album_ != nullptr).close();
+    if (refinement_ != nullptr) backlog_ = std::make_unique<Backlog>(setup.output_folder(), photographer_.lidars());
+    misses_earth_ = format_ == "las" && earth_ == nullptr && !setup.rig().of_type("gnss").empty();
+    write_file();
+  }
+
+  void report(Report& report) const override {
+    if (misses_earth_) report.note(path_.filename().string() + " is in local coordinates; `--with las` uses the GNSS.");
   }
 
   void write(const Estimate& posterior, const FrameResult& result) override {
     if (result.status == Status::kLost) return;
-    for (std::size_t lidar = 0; lidar < photographer_.lidars().size(); ++lidar) {
+    if (backlog_) backlog_->add(posterior.frame(), returns_);
+    for (std::size_t lidar = 0; lidar < photographer_.lidars().size() && !backlog_; ++lidar) {
       deskew(posterior, *photographer_.lidars()[lidar], returns_, scan_);
       sweeps_->add(lidar, result.stamp, scan_);
     }
@@ -55,17 +69,27 @@ class PointCloud final : public Sink {
   }
 
   void close(const Correction& correction) override {
+    if (backlog_) std::exchange(backlog_, nullptr)->place(*refinement_, *sweeps_);
     sweeps_->flush();
-    sweeps_->place(correction);
-    if (album_) album_->place(correction);
-    write_tiles(Tiling(*sweeps_, resolution_));
+    if (refinement_ == nullptr) sweeps_->place(correction);
+    if (album_) album_->place(refinement_ == nullptr ? correction : refinement_->for_cameras());
+    write_file();
     sweeps_.reset();
     album_.reset();
   }
 
  private:
-  void write_tiles(const Tiling& tiling) const {
-    CloudFile file(path_, album_ != nullptr);
+  void write_file() const {
+    if (format_ == "las") {
+      write_tiles(LasFile(path_, album_ != nullptr, sweeps_->brightest(), earth_));
+    } else {
+      write_tiles(CloudFile(path_, album_ != nullptr));
+    }
+  }
+
+  template <class File>
+  void write_tiles(File file) const {
+    const Tiling tiling(*sweeps_, resolution_);
     const std::size_t batch = 4 * static_cast<std::size_t>(thread_limit());
     for (std::size_t first = 0; first < tiling.size(); first += batch) {
       std::vector<Tile> tiles(std::min(batch, tiling.size() - first));
@@ -85,15 +109,19 @@ class PointCloud final : public Sink {
   int points_per_frame_ = 40'000;
   bool drop_moving_ = true;
   bool colour_ = true;
+  mapping::Refinement* refinement_ = nullptr;
+  mapping::Georeference* earth_ = nullptr;
 
   mapping::Photographer photographer_{1, 15};
   std::filesystem::path path_;
   DeskewedScan scan_;
   std::unique_ptr<Sweeps> sweeps_;
+  bool misses_earth_ = false;
+  std::unique_ptr<Backlog> backlog_;  ///< Null without a refinement.
   std::unique_ptr<Album> album_;  ///< Null without colour.
 };
 
 }  // namespace plait::point_cloud
 
 PLAIT_PLUGIN(plait::point_cloud::PointCloud, "point_cloud",
-             "Writes the map as a PLY or PCD file, with intensity and colour and without what moved.")
+             "Writes the map as a PLY, PCD or LAS file, with intensity and colour and without what moved.")

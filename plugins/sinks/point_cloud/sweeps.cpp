@@ -28,6 +28,7 @@ void Sweeps::add(std::size_t lidar, Stamp stamp, const DeskewedScan& scan) {
   for (std::size_t i = 0; i < scan.points.size(); ++i) {
     const Eigen::Vector3f position = scan.points[i].position + offset;
     open.returns.emplace_back(position.x(), position.y(), position.z(), scan.intensities[i]);
+    brightest_ = std::max(brightest_, std::min(scan.intensities[i], kLargestHalf));
   }
 }
 

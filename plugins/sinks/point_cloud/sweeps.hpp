@@ -42,6 +42,7 @@ class Sweeps {
   /// Sets each sweep's T_map_odom.
   void place(const Correction& correction);
 
+  float brightest() const { return brightest_; }
   const std::vector<Piece>& pieces() const { return pieces_; }
   const std::vector<Sweep>& sweeps() const { return sweeps_; }
   Pose T_map_piece(const Piece& piece) const;
@@ -66,6 +67,7 @@ class Sweeps {
   std::vector<Open> open_;
   std::vector<Sweep> sweeps_;
   std::vector<Piece> pieces_;
+  float brightest_ = 0;
 };
 
 }  // namespace plait::point_cloud

@@ -12,6 +12,39 @@ namespace {
 
 constexpr std::size_t kMostWitnesses = 64;
 
+/// Numbers a tile's voxels. They lie in small dense bricks, so that the hash table stays in the processor's cache.
+class VoxelIndex {
+ public:
+  static constexpr std::uint32_t kNone = ~0U;
+
+  /// The voxel's number, for the caller to set if it is kNone.
+  std::uint32_t& operator[](const Eigen::Vector3i& cell) {
+    const Eigen::Vector3i brick(cell.x() >> 2, cell.y() >> 2, cell.z() >> 2);
+    const std::size_t number = index_.insert(brick);
+    if (number == bricks_.size()) {
+      bricks_.emplace_back().fill(kNone);
+      order_.emplace_back(key_of({brick.x() >> 2, brick.y() >> 2, brick.z() >> 2}), number);
+    }
+    return bricks_[number][(cell.x() & 3) + 4 * (cell.y() & 3) + 16 * (cell.z() & 3)];
+  }
+
+  /// Visits the numbers so that neighbours come together, which all later steps are quicker for.
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    std::ranges::sort(order_);
+    for (const auto& [place, brick] : order_) {
+      for (const std::uint32_t number : bricks_[brick]) {
+        if (number != kNone) visit(number);
+      }
+    }
+  }
+
+ private:
+  CellIndex index_{4096};
+  std::vector<std::array<std::uint32_t, 64>> bricks_;
+  std::vector<std::pair<std::uint64_t, std::size_t>> order_;
+};
+
 }  // namespace
 
 Tiling::Tiling(const Sweeps& sweeps, double resolution)
@@ -61,7 +94,7 @@ Tile Tiling::merge(const Column& column) const {
   tile.corner = voxels_per_edge_ * resolution_ * column.cell.cast<double>();
   const Pose T_tile_map{Mat3::Identity(), -tile.corner};
   const auto per_metre = static_cast<float>(1 / resolution_);
-  CellIndex index;
+  VoxelIndex index;
   std::vector<Voxel> voxels;
   for (const std::uint32_t number : column.pieces) {
     const Sweeps::Piece& piece = sweeps_->pieces()[number];
@@ -69,21 +102,25 @@ Tile Tiling::merge(const Column& column) const {
     for (const Eigen::Vector4f& point : sweeps_->read(piece, T_tile_map * sweeps_->T_map_piece(piece))) {
       const Eigen::Vector3i cell = cell_of(point.head<3>() * per_metre);
       if (std::min(cell.x(), cell.y()) < 0 || std::max(cell.x(), cell.y()) >= voxels_per_edge_) continue;
-      const std::size_t place = index.insert(cell);
-      if (place == voxels.size()) voxels.push_back({.first_sweep = sweep, .last_sweep = sweep});
+      std::uint32_t& place = index[cell];
+      if (place == VoxelIndex::kNone) {
+        place = static_cast<std::uint32_t>(voxels.size());
+        voxels.push_back({.first_sweep = sweep, .last_sweep = sweep});
+      }
       Voxel& voxel = voxels[place];
       voxel.mean += (point - voxel.mean) / ++voxel.returns;
       if (std::exchange(voxel.last_sweep, sweep) != sweep) ++voxel.sweeps;
     }
   }
   tile.points.reserve(voxels.size());
-  for (const Voxel& voxel : voxels) {
+  index.for_each([&](std::uint32_t number) {
+    const Voxel& voxel = voxels[number];
     tile.points.push_back({.position = voxel.mean.head<3>(),
                            .intensity = voxel.mean.w(),
                            .sweeps = voxel.sweeps,
                            .first_and_last_sweep = {voxel.first_sweep, voxel.last_sweep}});
     tile.bounds.extend(Vec3(tile.corner + voxel.mean.head<3>().cast<double>()));
-  }
+  });
   return tile;
 }
 
