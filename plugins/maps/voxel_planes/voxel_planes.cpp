@@ -42,6 +42,8 @@ class VoxelPlanes final : public voxels::VoxelMap {
         by_shell[shell].add(other.moments, grid().offset_of(other.cell - voxel.cell));
       });
     };
+    // When the voxels have grown with the scene, so has the clutter that a plane may hold.
+    const double thickest = max_thickness_ * std::max(resolution() / options().voxel_size, 1.0);
     Moments support;
     for (int shell = 0; shell <= shells; ++shell) {
       // Most fits end at the first shell, and the rest are cheaper to gather together.
@@ -50,7 +52,7 @@ class VoxelPlanes final : public voxels::VoxelMap {
       support.add(by_shell[shell], Eigen::Vector3f::Zero());
       if (support.samples() < static_cast<float>(min_points_)) continue;
       const Shape shape(support);
-      if (is_thicker(shape, max_thickness_)) return {std::nullopt, shell == 0};
+      if (is_thicker(shape, thickest)) return {std::nullopt, shell == 0};
       if (shape.is_planar(max_flatness_)) return {shape, shell == 0};
     }
     return {};

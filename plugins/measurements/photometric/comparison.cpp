@@ -24,12 +24,6 @@ Values<Rows> variance_from(const vision::Mat2f& spread, const Values<Rows>& dx, 
   return spread(0, 0) * dx.square() + 2 * spread(0, 1) * dx * dy + spread(1, 1) * dy.square();
 }
 
-float correlation(const Brightness::Pair& pair) {
-  const Taps reference = pair.reference - pair.reference.mean();
-  const Taps current = pair.current - pair.current.mean();
-  return (reference * current).sum() / (std::sqrt(reference.square().sum() * current.square().sum()) + 1e-3F);
-}
-
 }  // namespace
 
 Tally& Tally::operator+=(const Tally& other) {
@@ -69,12 +63,15 @@ double Comparison::turn_until(const Relation& now) const {
 Comparer::Comparer(const Settings& settings, PatchCutter& cutter, Brightness& brightness)
     : settings_(&settings), cutter_(&cutter), brightness_(&brightness) {}
 
-vision::Mat2f Comparer::anchor_spread(const Vec3& anchor, const vision::Sight& sight) const {
+/// SA-LIVO's Σ_w (V-E) in the image: the return's noise along and across its ray, and the doubt in the pose that placed it.
+vision::Mat2f Comparer::anchor_spread(const Vec3& anchor, const Mat6& doubt, const vision::Sight& sight) const {
   const double along = settings_->range_noise * settings_->range_noise;
   const double across = settings_->bearing_noise * settings_->bearing_noise * anchor.squaredNorm();
-  const Vec2 epipolar = sight.to_pixel * anchor.normalized();
-  return (across * sight.to_pixel * sight.to_pixel.transpose() + (along - across) * epipolar * epipolar.transpose())
-      .cast<float>();
+  const Vec3 direction = anchor.normalized();
+  const Mat3 lever = hat(anchor);
+  const Mat3 spread = across * Mat3::Identity() + (along - across) * direction * direction.transpose() +
+                      lever * doubt.topLeftCorner<3, 3>() * lever.transpose() + doubt.bottomRightCorner<3, 3>();
+  return (sight.to_pixel * spread * sight.to_pixel.transpose()).cast<float>();
 }
 
 /// Samples the patches that pass the three geometric gates: projection, view angle and parallax.
@@ -99,7 +96,7 @@ void Comparer::match(const Reference& reference, const Pose& T_reference_current
     const Mat2 warp = settings_->warp ? vision::plane_warp(kept.sight, *sight, kept.normal) : Mat2::Identity();
     const auto patch = cutter_->cut(sight->pixel, level, warp.cast<float>());
     if (!patch) continue;
-    matches_.push_back({i, range, jacobian, anchor_spread(kept.sight.ray, *sight), prior_spread});
+    matches_.push_back({i, range, jacobian, anchor_spread(kept.sight.ray, reference.doubt, *sight), prior_spread});
     pairs_.push_back({kept.taps[level], patch->value, patch->dx, patch->dy, kept.sight.pixel.cast<float>(),
                       sight->pixel.cast<float>(), kept.texture});
   }
@@ -119,7 +116,7 @@ bool Comparer::add_rows(std::size_t pair, std::size_t first_row, int unknowns, f
   const float rms = std::sqrt(difference.misfit.square().mean());
   const float chi2 = (misfit.square() / (variance + variance_from<Rows>(match.prior_spread, dx, dy))).mean();
   if (rms > settings_->max_rms || chi2 > settings_->chi2_gate ||
-      correlation(pairs_[pair]) < settings_->min_correlation) {
+      vision::correlation(pairs_[pair].reference, pairs_[pair].current) < settings_->min_correlation) {
     ++tally.rejected;
     return false;
   }

@@ -63,7 +63,7 @@ class Comparer {
   };
 
   void match(const Reference& reference, const Pose& T_reference_current, const Mat6& prior, int level);
-  vision::Mat2f anchor_spread(const Vec3& anchor, const vision::Sight& sight) const;
+  vision::Mat2f anchor_spread(const Vec3& anchor, const Mat6& doubt, const vision::Sight& sight) const;
   template <int Rows>
   bool add_rows(std::size_t pair, std::size_t first_row, int unknowns, float weight, Tally& tally);
 

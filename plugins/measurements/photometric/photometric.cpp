@@ -93,7 +93,8 @@ class Photometric final : public Measurement {
     }
     make_room(window_, settings_, memory.belief());
     const SensorPose now = posterior.pose(*sensor_, image()->stamp);
-    window_.push_back({memory.belief().clone(now), brightness_->memo(posterior),
+    const Mat6 doubt = settings_.pose_noise ? doubt_in(posterior, now) : Mat6::Zero();
+    window_.push_back({memory.belief().clone(now), brightness_->memo(posterior), doubt,
                        observe(select_anchors(posterior, now.pose), now.pose, settings_, *cutter_)});
     anchors_ = window_.back().observations.size();
   }
@@ -116,6 +117,12 @@ class Photometric final : public Measurement {
 
   Relation relate(const Estimate& estimate, const Reference& reference, const SensorPose& current) const {
     return {relative(estimate.clone(reference.pose), current), brightness_->unknowns(estimate, reference.brightness)};
+  }
+
+  /// The paper's filter knows its pose against the map. Plait's also knows the map's drift, which moves no patch.
+  Mat6 doubt_in(const Estimate& posterior, const UncertainPose& T_world_camera) const {
+    const UncertainPose in_map = map_->anchor().locate(posterior, T_world_camera);
+    return posterior.covariance(both_rotated(in_map.pose.R.transpose()) * in_map.variable);
   }
 
   std::span<const vision::Anchor> select_anchors(const Estimate& posterior, const Pose& T_world_camera) {

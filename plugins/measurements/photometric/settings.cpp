@@ -5,27 +5,6 @@ namespace {
 
 constexpr const char* kGrey = "grey levels";
 
-void declare_anchors(Declaration& d, vision::AnchorOptions& anchors) {
-  d.parameter("max_points", anchors.max_points, "LiDAR returns that are tried as anchors in a frame.")
-      .between(100, 1e6);
-  d.parameter("cell_size", anchors.cell_size, "Each cell of a grid over the image gives at most one anchor.")
-      .in("px")
-      .between(4, 512);
-  d.parameter("min_depth", anchors.min_range, "Points nearer to the camera are not used.").in("m").between(0.01, 100);
-  d.parameter("depth_radius", anchors.depth_radius, "How far around an anchor depth must be continuous.")
-      .in("px")
-      .between(0, 100);
-  d.parameter("max_depth_step", anchors.max_depth_step, "A larger step in depth marks an occlusion boundary.")
-      .in("m")
-      .between(0, 1000);
-  d.parameter("max_view_angle", anchors.max_view_angle, "The widest angle between a ray and its surface's normal.")
-      .in("rad")
-      .between(0, 1.55);
-  d.parameter("needs_plane", anchors.needs_plane,
-              "Drops a point with no plane, rather than take it to face the camera.");
-  d.parameter("onto_plane", anchors.onto_plane, "Moves each anchor along its ray onto the map's plane.");
-}
-
 void declare_window(Declaration& d, Settings& s) {
   d.parameter("min_gradient", s.min_gradient, "The weakest gradient at an anchor.")
       .in("grey levels/px")
@@ -56,6 +35,7 @@ void declare_residual(Declaration& d, Settings& s) {
   d.parameter("grey_noise", s.grey_noise, "The floor of a residual's σ.").in(kGrey).between(0.01, 255);
   d.parameter("range_noise", s.range_noise, "An anchor's σ along its ray.").in("m").between(0, 10);
   d.parameter("bearing_noise", s.bearing_noise, "An anchor's σ across its ray.").in("rad").between(0, 0.1);
+  d.parameter("pose_noise", s.pose_noise, "Adds to an anchor's covariance that of the pose which placed it.");
 }
 
 void declare_gates(Declaration& d, Settings& s) {
@@ -82,7 +62,7 @@ void declare_quality(Declaration& d, Settings& s) {
 }  // namespace
 
 void Settings::declare(Declaration& declaration) {
-  declare_anchors(declaration, anchors);
+  anchors.declare(declaration);
   declare_window(declaration, *this);
   declare_residual(declaration, *this);
   declare_gates(declaration, *this);

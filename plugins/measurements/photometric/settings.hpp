@@ -12,7 +12,7 @@ inline constexpr int kMaxLevels = 4;
 
 struct Settings {
   // Which points enter the window: SA-LIVO VI-B and VI-E.
-  vision::AnchorOptions anchors{.needs_plane = false};
+  vision::AnchorOptions anchors{.needs_plane = false, .every_return = true};
   double min_gradient = 2;
   int max_observations = 120;
   int window = 5;
@@ -29,6 +29,7 @@ struct Settings {
   double grey_noise = 1;
   double range_noise = 0.02;
   double bearing_noise = 0.0003;
+  bool pose_noise = true;
 
   // The gates: VI-G.
   double min_parallax = 0.3;

@@ -1,14 +1,11 @@
 #include "window.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace plait::photometric {
 namespace {
-
-/// A tap outside these may have been clipped, and then says nothing about the light.
-constexpr float kDarkest = 4;
-constexpr float kBrightest = 251;
 
 std::optional<Observation> observe_one(const vision::Anchor& anchor, const Pose& T_camera_world, int levels,
                                        PatchCutter& cutter) {
@@ -22,7 +19,7 @@ std::optional<Observation> observe_one(const vision::Anchor& anchor, const Pose&
   for (int level = 0; level < levels; ++level) {
     const auto patch = cutter.cut(sight->pixel, level);
     if (!patch) break;
-    if (level == 0) observation.texture = (patch->dx.square() + patch->dy.square()).sqrt().mean();
+    if (level == 0) observation.texture = vision::texture_of(*patch);
     observation.taps[observation.levels++] = patch->value;
   }
   if (observation.levels == 0) return std::nullopt;
@@ -35,24 +32,6 @@ bool is_duplicate(const Pose& a, const Pose& b, const Settings& settings) {
 }
 
 }  // namespace
-
-PatchCutter::PatchCutter(const Camera& camera, float tap_spacing)
-    : camera_(&camera), tap_spacing_(tap_spacing), pattern_(vision::square_pattern<3>(tap_spacing)) {}
-
-std::optional<vision::Patch<Brightness::kTaps>> PatchCutter::cut(const Vec2& pixel, int level,
-                                                                 const vision::Mat2f& warp) {
-  const vision::GreyView image = pyramid_.level(level);
-  const vision::Vec2f centre = vision::to_level(pixel.cast<float>(), level);
-  const float reach = vision::reach_of(warp, tap_spacing_);
-  const float scale = vision::level_scale(level);
-  if (!image.holds(centre, reach) || !camera_->sees(pixel, (reach + 1) / scale)) return std::nullopt;
-
-  auto patch = vision::sample_with_gradient(image, pattern_.placed(centre, warp));
-  if (patch.value.minCoeff() < kDarkest || patch.value.maxCoeff() > kBrightest) return std::nullopt;
-  patch.dx *= scale;
-  patch.dy *= scale;
-  return patch;
-}
 
 std::vector<Observation> observe(std::span<const vision::Anchor> anchors, const Pose& T_world_camera,
                                  const Settings& settings, PatchCutter& cutter) {

@@ -2,36 +2,17 @@
 
 #include <array>
 #include <deque>
-#include <optional>
 #include <vector>
 
 #include "plait/services/brightness.hpp"
-#include "plait/support/vision/pyramid.hpp"
+#include "plait/support/vision/patch_cutter.hpp"
 #include "plait/support/vision/sight.hpp"
 #include "settings.hpp"
 
 namespace plait::photometric {
 
 using Taps = Brightness::Taps;
-
-/// Cuts nine-tap patches from one camera's current image.
-class PatchCutter {
- public:
-  PatchCutter(const Camera& camera, float tap_spacing);
-
-  /// The pyramid's image is the current one.
-  vision::Pyramid& pyramid() { return pyramid_; }
-  const Camera& camera() const { return *camera_; }
-  /// Nothing if the patch leaves the image, touches the mask or is saturated. Gradients are per pixel of level 0.
-  std::optional<vision::Patch<Brightness::kTaps>> cut(const Vec2& pixel, int level,
-                                                      const vision::Mat2f& warp = vision::Mat2f::Identity());
-
- private:
-  const Camera* camera_;
-  float tap_spacing_;
-  vision::Pattern<Brightness::kTaps> pattern_;
-  vision::Pyramid pyramid_;
-};
+using vision::PatchCutter;
 
 /// A patch on a LiDAR anchor, in the frame of the camera that took it.
 struct Observation {
@@ -47,6 +28,7 @@ struct Observation {
 struct Reference {
   BlockId pose{};   ///< A clone of T_world_camera.
   VecX brightness;  ///< The brightness model's memo.
+  Mat6 doubt;       ///< The covariance that its pose had against the map, along its own axes.
   std::vector<Observation> observations;
 };
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "plait/deskew.hpp"
+#include "plait/declaration.hpp"
 #include "plait/services/plane_map.hpp"
-#include "plait/support/vision/sampling.hpp"
+#include "plait/support/vision/depth_image.hpp"
 
 namespace plait::vision {
 
@@ -17,6 +18,10 @@ struct Anchor {
   float score = 0;
   Plane plane;           ///< The map's plane under it, or else one that faces the camera and has a count of zero.
   float depth_step = 0;  ///< The most that the range of a return near it in the image differs from its own, m.
+
+  /// The variance of the height of the surface under it. With no plane, it is that of one return, of what may lie beside
+  /// it in the patch, and of a slant that nobody has seen.
+  double height_variance(double range) const;
 };
 
 struct AnchorOptions {
@@ -33,6 +38,13 @@ struct AnchorOptions {
   double max_plane_distance = 0.1;  ///< Between the return and its plane, m.
   bool needs_plane = true;          ///< Drops a return under which the map has no plane.
   bool onto_plane = false;          ///< Moves the anchor along its ray onto the plane, which removes the range's noise.
+  bool every_return = false;        ///< Looks for steps in depth among all returns, not only among `max_points`.
+
+  /// The parameters of a plugin that lets its user choose the anchors.
+  void declare(Declaration& declaration);
+  bool is_continuous(float depth_step, double range) const {
+    return depth_step <= max_depth_step + max_depth_share * range;
+  }
 };
 
 /// Picks the best LiDAR return in each cell of a grid over the image.
@@ -51,38 +63,25 @@ class AnchorSelector {
   std::span<const Anchor> select(const Estimate& posterior, const Pose& T_world_camera, PlaneMap& map,
                                  const Score& score);
 
-  int cells() const { return columns_ * rows_; }
+  int cells() const { return sample_.cells(); }
 
  private:
-  static constexpr int kNone = -1;
-  struct Return {
-    Eigen::Vector3f ray;  ///< From the camera, along the world's axes.
-    Vec2f pixel;
-    float range = 0;
-    int next = kNone;  ///< In the same cell.
-  };
   struct Cell {
-    int first = kNone;
-    int best = kNone;
+    const DepthImage::Return* best = nullptr;
     float score = 0;
     bool taken = false;
   };
 
-  Cell& cell_of(const Vec2f& pixel);
-  void project_scan(const Pose& T_world_camera, const Score& score);
-  float depth_step(const Return& winner) const;
+  void find_best(const Score& score);
   bool rest_on(const Plane* plane, const Vec3& viewpoint, Anchor& anchor) const;
   void attach_planes(const Vec3& viewpoint, PlaneMap& map);
 
   const Camera* camera_;
   AnchorOptions options_;
-  int columns_;
-  int rows_;
-  double min_cosine_ = -1;  ///< Of the angle from the axis within which a return may be in view.
-  double points_;           ///< To look at in the next frame.
+  DepthImage sample_;
+  std::optional<DepthImage> whole_;
+  double points_;  ///< To look at in the next frame.
   std::vector<Cell> cells_;
-  DeskewedScan scan_;
-  std::vector<Return> returns_;
   std::vector<Vec3> positions_;
   std::vector<const Plane*> planes_;
   std::vector<Anchor> anchors_;

@@ -27,5 +27,7 @@ std::optional<Sight> sight_of(const Camera& camera, const Pose& T_frame_camera, 
 /// patch, under any camera model. Both sights and the normal are in one frame, and `from` must not see the plane edge
 /// on.
 Mat2 plane_warp(const Sight& from, const Sight& to, const Vec3& normal);
+/// Whether a warp neither stretches nor squeezes any direction by more than `limit`.
+bool is_mild(const Mat2& warp, double limit);
 
 }  // namespace plait::vision

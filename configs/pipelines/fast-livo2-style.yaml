@@ -1,0 +1,19 @@
+description: A LiDAR update, then a visual one against a lasting map of patches, after the FAST-LIVO2 paper.
+frames: {end_at: lidar}
+nodes:
+  motion: {plugin: imu_motion}
+  map: {plugin: voxel_planes, voxel_size: 0.5, min_points: 15, follow_scale: 2.5}
+  lidar:
+    plugin: point_to_plane
+    for_each: lidar
+    inputs: {map: map}
+    leaf_size: 0.2
+    target_leaves: 1400
+    continuous: true
+    fitted_noise: true
+    variance_floor: 2.5e-5
+    robust_scale: 2
+    max_points: 12000
+  brightness: {plugin: exposure, for_each: camera}
+  camera: {plugin: visual_map, for_each: camera, inputs: {map: map, brightness: brightness}}
+  fusion: {plugin: sequential_esikf, noise_margin: 5, inputs: {measurements: [lidar, camera]}}
