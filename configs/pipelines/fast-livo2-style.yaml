@@ -8,10 +8,10 @@ nodes:
     for_each: lidar
     inputs: {map: map}
     leaf_size: 0.2
-    target_leaves: 1400
+    target_leaves: 2500
     continuous: true
     fitted_noise: true
-    variance_floor: 2.5e-5
+    variance_floor: 1e-4
     robust_scale: 2
     max_points: 12000
   brightness: {plugin: exposure, for_each: camera}

@@ -18,6 +18,8 @@ constexpr double kLeastShare = 0.25;
 constexpr double kMedianError = 1.39;
 /// The scale of the Geman–McClure kernel, in typical errors.
 constexpr double kKernelScale = 6;
+/// The usual error follows slowly, so that a moment in which the prior is wrong does not weaken the camera.
+constexpr double kLearningPace = 0.05;
 
 }  // namespace
 
@@ -126,11 +128,12 @@ bool Alignment::weigh(Match& match, std::size_t first_pair, Eigen::Index unknown
 
 Form Alignment::sum(const Group& group) const {
   const Eigen::Index unknowns = group.brightness.size();
+  const double variance_factor = 1 + settings_->shared_error * (usual_error_ - 1);
   // The last row and column are the residual's.
   MatX whole = MatX::Zero(kPoses + unknowns + 1, kPoses + unknowns + 1);
   for (const Match& match : group.matches) {
     const double damping = 1 + outcomes_[match.track].error / (kKernelScale * typical_error_);
-    const double weight = 1 / (damping * damping * typical_error_);
+    const double weight = 1 / (damping * damping * variance_factor);
     const Moments& M = match.moments;
     const Eigen::Matrix<double, kPoses, 2> JtW = weight * match.jacobian.transpose();
     whole.topLeftCorner<kPoses, kPoses>() += (JtW * M.topLeftCorner<2, 2>()).eval().lazyProduct(match.jacobian);
@@ -139,6 +142,10 @@ Form Alignment::sum(const Group& group) const {
   }
   const Eigen::Index size = kPoses + unknowns;
   return {{}, whole.topLeftCorner(size, size).selfadjointView<Eigen::Upper>(), -whole.col(size).head(size), 1, {}};
+}
+
+void Alignment::learn() {
+  if (!groups_.empty()) usual_error_ *= std::pow(typical_error_ / usual_error_, kLearningPace);
 }
 
 Alignment::PoseStep Alignment::step_to(const Pose& now, const Pose& own, const Group& group) const {

@@ -28,6 +28,8 @@ class Alignment {
   void linearize(const Estimate& estimate, const UncertainPose& now, std::vector<Form>& forms) const;
   /// The root mean square of how far the matched patches have moved since compare(), px.
   double shift(const Estimate& estimate, const Pose& now) const;
+  /// After a compare() at the posterior: later forms are weakened by the errors that are left.
+  void learn();
 
   /// One for each track.
   std::span<const Outcome> outcomes() const { return outcomes_; }
@@ -70,6 +72,7 @@ class Alignment {
   std::vector<Group> groups_;
   std::vector<Outcome> outcomes_;
   double typical_error_ = 1;
+  double usual_error_ = 1;
   std::vector<Brightness::Pair> pairs_;
   std::vector<Brightness::Difference> differences_;
 };

@@ -43,7 +43,13 @@ void declare_alignment(Declaration& d, Settings& s) {
       .between(0, 100);
   d.parameter("grey_noise", s.grey_noise, "The σ of one tap's residual.").in("grey levels").between(0.01, 255);
   d.parameter("pixel_noise", s.pixel_noise, "The σ of a shift that all of a patch's taps share.").in("px").between(0, 100);
-  d.parameter("depth_noise", s.depth_noise, "A plane's σ beyond what its fit explains.").in("m").between(0, 10);
+  d.parameter("bearing_noise", s.bearing_noise,
+              "The σ of the camera's aim against the LiDAR's, which gives a point its neighbour's depth.")
+      .in("rad")
+      .between(0, 1);
+  d.parameter("shared_error", s.shared_error,
+              "What noise does not explain, such as a poor calibration, is taken to be shared by this many patches.")
+      .between(0, 1e4);
   d.parameter("max_rms", s.max_rms, "A patch whose taps differ by more is rejected.").in("grey levels").between(0.1, 255);
   d.parameter("min_correlation", s.min_correlation, "A patch that is less like its reference is rejected; -1 is off.")
       .between(-1, 1);

@@ -33,7 +33,8 @@ struct Settings {
   double resample_shift = 0.1;
   double grey_noise = 4;
   double pixel_noise = 0.2;
-  double depth_noise = 0.02;
+  double bearing_noise = 0.02;
+  double shared_error = 5;
   double max_rms = 30;
   double min_correlation = 0.6;
 

@@ -31,7 +31,6 @@ class VisualMap final : public Measurement {
   void start(Setup& /*setup*/) override {
     selector_.emplace(camera(), settings_.anchors);
     cutter_.emplace(camera(), kTapSpacing);
-    alignment_.emplace(settings_, *cutter_, *brightness_, planes_->anchor());
     restart();
   }
 
@@ -72,6 +71,7 @@ class VisualMap final : public Measurement {
     for (const auto& view : open_) view->pose = view->locate(posterior, planes_->anchor()).pose;
     travel_to(now.p);
     alignment_->compare(posterior, now, tracks_, 0);
+    alignment_->learn();
     review();
     // Some new points never match, so a view is judged by the image after it.
     if (images_ == last_view_ + 1) filled_to_ = std::max(matches_, filled_to_ / 2);
@@ -89,6 +89,7 @@ class VisualMap final : public Measurement {
   void restart() override {
     map_ = PointMap(settings_.voxel_size);
     submap_.emplace(settings_, camera());
+    alignment_.emplace(settings_, *cutter_, *brightness_, planes_->anchor());
     open_.clear();
     tracks_.clear();
     level_.reset();
@@ -184,8 +185,9 @@ class VisualMap final : public Measurement {
       const Vec3 ray = anchor.position - T_world_camera.p;
       if (!submap_->is_clear(anchor.pixel, ray.norm())) continue;
       const Vec3 normal = anchor.plane.normal.cast<double>();
+      const double misplaced = settings_.bearing_noise * normal.cross(ray).norm();
       Point point{T_map_world * anchor.position, T_map_world.R * (normal.dot(ray) < 0 ? normal : -normal),
-                  anchor.height_variance(ray.norm()) + settings_.depth_noise * settings_.depth_noise, {}, travelled_};
+                  anchor.height_variance(ray.norm()) + misplaced * misplaced, {}, travelled_};
       std::optional<Patch> patch = cut_patch(*cutter_, view, point.position, settings_.levels);
       if (!patch) continue;
       point.add(std::move(*patch), settings_.max_patches);
