@@ -3,7 +3,9 @@ frames: {end_at: camera}
 nodes:
   motion: {plugin: imu_motion}
   map: {plugin: voxel_planes, voxel_size: 0.5}
-  lidar: {plugin: point_to_plane, for_each: lidar, leaf_size: 0.2, inputs: {map: map}}
+  # The paper tunes the gate by data set, about 25. That lets in the far face of a wall 20 cm thick.
+  lidar: {plugin: point_to_plane, for_each: lidar, leaf_size: 0.2, gate: 9, inputs: {map: map}}
   brightness: {plugin: affine_brightness, for_each: camera}
-  camera: {plugin: photometric, for_each: camera, window: 5, inputs: {map: map, brightness: brightness}}
+  # Nothing here estimates the camera's mounting or clock, so bearing_noise must cover their errors.
+  camera: {plugin: photometric, for_each: camera, window: 5, bearing_noise: 0.003, inputs: {map: map, brightness: brightness}}
   fusion: {plugin: saif, sigma_min: 1.0, inputs: {measurements: [lidar, camera]}}
