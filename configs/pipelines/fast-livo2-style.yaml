@@ -1,5 +1,5 @@
 description: A LiDAR update, then a visual one against a lasting map of patches, after the FAST-LIVO2 paper.
-frames: {end_at: lidar}
+frames: {end_at: camera}
 nodes:
   motion: {plugin: imu_motion}
   map: {plugin: voxel_planes, voxel_size: 0.5, min_points: 15, follow_scale: 2.5}

@@ -7,5 +7,5 @@ nodes:
   lidar: {plugin: point_to_plane, for_each: lidar, leaf_size: 0.2, gate: 9, inputs: {map: map}}
   brightness: {plugin: affine_brightness, for_each: camera}
   # Nothing here estimates the camera's mounting or clock, so bearing_noise must cover their errors.
-  camera: {plugin: photometric, for_each: camera, window: 5, bearing_noise: 0.003, inputs: {map: map, brightness: brightness}}
+  camera: {plugin: photometric, for_each: camera, window: 5, max_bearing_noise: 0.01, inputs: {map: map, brightness: brightness}}
   fusion: {plugin: saif, sigma_min: 1.0, inputs: {measurements: [lidar, camera]}}

@@ -8,6 +8,10 @@ namespace {
 
 using vision::Values;
 
+/// The share of a normal distribution that lies beyond its σ.
+constexpr double kShareBeyondSigma = 0.32;
+constexpr double kLearningPace = 0.5;
+
 /// A patch's taps as its residuals: all of them, or their mean.
 template <int Rows>
 Values<Rows> pooled(const Taps& taps) {
@@ -29,6 +33,7 @@ Values<Rows> variance_from(const vision::Mat2f& spread, const Values<Rows>& dx, 
 Tally& Tally::operator+=(const Tally& other) {
   valid += other.valid;
   rejected += other.rejected;
+  beyond_sigma += other.beyond_sigma;
   rms_sum += other.rms_sum;
   return *this;
 }
@@ -61,12 +66,19 @@ double Comparison::turn_until(const Relation& now) const {
 }
 
 Comparer::Comparer(const Settings& settings, PatchCutter& cutter, Brightness& brightness)
-    : settings_(&settings), cutter_(&cutter), brightness_(&brightness) {}
+    : settings_(&settings), cutter_(&cutter), brightness_(&brightness), bearing_noise_(settings.bearing_noise) {}
+
+void Comparer::learn(const Tally& tally) {
+  if (tally.valid < settings_->good_count) return;
+  const double share = static_cast<double>(tally.beyond_sigma) / (tally.valid + tally.rejected);
+  const double wanted = std::min(bearing_noise_ * std::exp(kLearningPace * (share - kShareBeyondSigma)), settings_->max_bearing_noise);
+  bearing_noise_ = std::max(wanted, settings_->bearing_noise);
+}
 
 /// SA-LIVO's Σ_w (V-E) in the image: the return's noise along and across its ray, and the doubt in the pose that placed it.
 vision::Mat2f Comparer::anchor_spread(const Vec3& anchor, const Mat6& doubt, const vision::Sight& sight) const {
   const double along = settings_->range_noise * settings_->range_noise;
-  const double across = settings_->bearing_noise * settings_->bearing_noise * anchor.squaredNorm();
+  const double across = bearing_noise_ * bearing_noise_ * anchor.squaredNorm();
   const Vec3 direction = anchor.normalized();
   const Mat3 lever = hat(anchor);
   const Mat3 spread = across * Mat3::Identity() + (along - across) * direction * direction.transpose() +
@@ -115,6 +127,7 @@ bool Comparer::add_rows(std::size_t pair, std::size_t first_row, int unknowns, f
 
   const float rms = std::sqrt(difference.misfit.square().mean());
   const float chi2 = (misfit.square() / (variance + variance_from<Rows>(match.prior_spread, dx, dy))).mean();
+  if (chi2 > 1) ++tally.beyond_sigma;
   if (rms > settings_->max_rms || chi2 > settings_->chi2_gate ||
       vision::correlation(pairs_[pair].reference, pairs_[pair].current) < settings_->min_correlation) {
     ++tally.rejected;

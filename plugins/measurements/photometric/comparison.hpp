@@ -12,6 +12,7 @@ namespace plait::photometric {
 struct Tally {
   int valid = 0;
   int rejected = 0;
+  int beyond_sigma = 0;  ///< Of both kinds, with residuals of more than their σ.
   double rms_sum = 0;  ///< Over the valid ones.
 
   Tally& operator+=(const Tally& other);
@@ -52,6 +53,10 @@ class Comparer {
   /// `prior` is the covariance of T_reference_current.
   Comparison compare(const Reference& reference, const Relation& relation, const Mat6& prior, int level);
 
+  /// Adapts an anchor's σ across its ray to a frame's residuals.
+  void learn(const Tally& tally);
+  double bearing_noise() const { return bearing_noise_; }
+
  private:
   /// The geometry of a pair.
   struct Match {
@@ -70,6 +75,7 @@ class Comparer {
   const Settings* settings_;
   PatchCutter* cutter_;
   Brightness* brightness_;
+  double bearing_noise_;
   std::vector<Match> matches_;
   std::vector<Brightness::Pair> pairs_;
   std::vector<Brightness::Difference> differences_;

@@ -91,6 +91,7 @@ class Photometric final : public Measurement {
     for (std::size_t i = 0; i < comparisons_.size(); ++i) {
       for (const std::size_t used : comparisons_[i].used) ++window_[i].observations[used].uses;
     }
+    comparer_->learn(tally_);
     make_room(window_, settings_, memory.belief());
     const SensorPose now = posterior.pose(*sensor_, image()->stamp);
     const Mat6 doubt = settings_.pose_noise ? doubt_in(posterior, now) : Mat6::Zero();
@@ -104,6 +105,7 @@ class Photometric final : public Measurement {
     report.add("matches", tally_.valid);
     report.add("rejected", tally_.rejected);
     report.add("rms", tally_.rms());
+    report.add("bearing_noise", comparer_->bearing_noise());
     report.add("quality", tally_.quality(settings_));
   }
 
@@ -119,10 +121,12 @@ class Photometric final : public Measurement {
     return {relative(estimate.clone(reference.pose), current), brightness_->unknowns(estimate, reference.brightness)};
   }
 
-  /// The paper's filter knows its pose against the map. Plait's also knows the map's drift, which moves no patch.
+  /// The paper's filter takes the map and the window to be exact, so its P is the doubt in the pose against them. Plait's
+  /// also holds their drift, which the clones account for.
   Mat6 doubt_in(const Estimate& posterior, const UncertainPose& T_world_camera) const {
-    const UncertainPose in_map = map_->anchor().locate(posterior, T_world_camera);
-    return posterior.covariance(both_rotated(in_map.pose.R.transpose()) * in_map.variable);
+    const UncertainPose local = window_.empty() ? map_->anchor().locate(posterior, T_world_camera)
+                                                : relative(posterior.clone(window_.back().pose), T_world_camera);
+    return posterior.covariance(both_rotated(local.pose.R.transpose()) * local.variable);
   }
 
   std::span<const vision::Anchor> select_anchors(const Estimate& posterior, const Pose& T_world_camera) {

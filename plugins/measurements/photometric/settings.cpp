@@ -35,6 +35,10 @@ void declare_residual(Declaration& d, Settings& s) {
   d.parameter("grey_noise", s.grey_noise, "The floor of a residual's σ.").in(kGrey).between(0.01, 255);
   d.parameter("range_noise", s.range_noise, "An anchor's σ along its ray.").in("m").between(0, 10);
   d.parameter("bearing_noise", s.bearing_noise, "An anchor's σ across its ray.").in("rad").between(0, 0.1);
+  d.parameter("max_bearing_noise", s.max_bearing_noise,
+              "That σ rises as far as this while it does not explain the residuals, as under a poor calibration.")
+      .in("rad")
+      .between(0, 0.1);
   d.parameter("pose_noise", s.pose_noise, "Adds to an anchor's covariance that of the pose which placed it.");
 }
 

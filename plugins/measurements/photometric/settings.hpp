@@ -29,6 +29,7 @@ struct Settings {
   double grey_noise = 1;
   double range_noise = 0.02;
   double bearing_noise = 0.0003;
+  double max_bearing_noise = 0;
   bool pose_noise = true;
 
   // The gates: VI-G.
