@@ -203,6 +203,16 @@ void Watch::add(Finding finding) {
   findings_.push_back(std::move(finding));
 }
 
+std::map<std::string, double> Watch::clocks_alone(double most) const {
+  std::map<std::string, double> offsets;
+  for (const Finding& finding : findings_) {
+    if (finding.level != Level::kFault) continue;
+    if (finding.offset_alone == 0 || std::abs(finding.offset_alone) > most) return {};
+    offsets[finding.sensor] = finding.offset_alone;
+  }
+  return offsets;
+}
+
 void Watch::refuse_faults() const {
   std::string faults;
   for (const Finding& finding : findings_) {

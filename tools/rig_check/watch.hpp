@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -34,6 +35,8 @@ class Watch {
   void settle_faults();
 
   const std::vector<Finding>& findings() const { return findings_; }
+  /// If the only faults are clocks that are off by up to `most` seconds: by how much, for each sensor's name.
+  std::map<std::string, double> clocks_alone(double most) const;
   /// Throws an InputError that names each fault so far, and its fix.
   void refuse_faults() const;
   /// What a run that goes ahead should tell its user.

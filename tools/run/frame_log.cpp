@@ -13,6 +13,7 @@ namespace plait::run {
 namespace {
 
 constexpr std::size_t kLossesTold = 5;
+constexpr std::string_view kBreak = "# break: tracking was lost, and the poses below are not tied to those above\n";
 
 /// Whether a run is within a map shows only in the backends' first result, which has come after this many frames.
 constexpr std::size_t kRowsHeld = 64;
@@ -70,6 +71,8 @@ void FrameLog::add(const FrameResult& frame) {
 
   held_.push_back(frame);
   if (within_map_ || frame.placed || held_.size() == kRowsHeld) write_rows();
+  pieces_.add(frame);
+  if (std::exchange(segment_, frame.segment) != frame.segment) odometry_.write(kBreak);
   odometry_.write(tum_line(poses_.back()));
 }
 
@@ -90,7 +93,15 @@ void FrameLog::write_rows() {
 
 void FrameLog::close(const Correction& correction) {
   for (auto& [stamp, pose] : poses_) pose = correction.apply(stamp, pose);
-  replace_file(folder_ / "trajectory.tum", [this](const std::filesystem::path& part) { write_tum(part, poses_); });
+  pieces_.tie(correction);
+  replace_file(folder_ / "trajectory.tum", [this](const std::filesystem::path& part) {
+    OutputFile file(part);
+    for (std::size_t i = 0; i < poses_.size(); ++i) {
+      if (i > 0 && pieces_.at(poses_[i].stamp) != pieces_.at(poses_[i - 1].stamp)) file.write(kBreak);
+      file.write(tum_line(poses_[i]));
+    }
+    file.close();
+  });
   write_rows();
   table_.close();
   odometry_.close();
@@ -101,6 +112,10 @@ void FrameLog::summarise(Summary& summary) const {
   summary.degraded_frames = degraded_;
   summary.lost_frames = lost_;
   summary.notes.insert(summary.notes.end(), losses_.begin(), losses_.end());
+  if (segment_ > 0) {
+    summary.notes.push_back(pieces_.count() == 1 ? "After each loss the rig was found again, so trajectory.tum is in one frame."
+        : fmt::format("trajectory.tum is in {} pieces that nothing ties together; `# break` marks where.", pieces_.count()));
+  }
   if (poses_.empty()) return;
   summary.data_s = to_seconds(poses_.back().stamp - poses_.front().stamp);
   for (std::size_t i = 1; i < poses_.size(); ++i) summary.path_m += (poses_[i].pose.p - poses_[i - 1].pose.p).norm();

@@ -8,6 +8,7 @@
 
 #include "plait/correction.hpp"
 #include "plait/output.hpp"
+#include "plait/pieces.hpp"
 #include "plait/report.hpp"
 #include "tools/run/run.hpp"
 
@@ -33,6 +34,8 @@ class FrameLog {
   std::vector<FrameResult> held_;   ///< Rows that wait for the header.
   std::optional<bool> within_map_;  ///< Known once the header is written.
   int placing_segment_ = 0;
+  int segment_ = 0;
+  Pieces pieces_;
   std::vector<StampedPose> poses_;
   std::vector<double> milliseconds_;
   std::size_t degraded_ = 0;

@@ -30,13 +30,26 @@ Rig rig_of_recording(Source& source, const std::filesystem::path& recording) {
   return as_from_file(*rig, "the rig in " + recording.string());
 }
 
+/// Seconds to add to the rig's time offsets, by sensor.
+using Clocks = std::map<std::string, double>;
+
+/// A pipeline that finds time offsets by itself starts again if the rig check finds one that is too large for it, but no
+/// larger than this.
+constexpr double kLargestFoundOffset = 0.6;
+
 /// All that a run needs, checked, with no file written yet.
 struct Plan : Basis {
-  explicit Plan(const Request& request) {
+  Plan(const Request& request, const Clocks& clocks) {
     const Pipeline pipeline = load_pipeline(request);
     if (request.rig.empty()) source = open_recording(pipeline, request.recording);
     rig = source ? rig_of_recording(*source, request.recording) : load_rig(request.rig);
     outline = pipeline.outline(&rig);
+    for (Sensor& sensor : rig.sensors) {
+      if (!clocks.contains(sensor.name)) continue;
+      sensor.time_offset += clocks.at(sensor.name);
+      outline.notes.push_back(fmt::format("The stamps of `{}` are {}, so the run took `time_offset: {:.3f}` for it.", sensor.name,
+                                          rig_check::describe_delay(clocks.at(sensor.name)), sensor.time_offset));
+    }
     graph = pipeline.build(rig);
     if (!source) source = open_recording(pipeline, request.recording);
 
@@ -64,16 +77,21 @@ void feed(const Plan& plan, rig_check::Watch& watch, Odometry& odometry, const R
 }
 
 /// Runs the plan into the results' draft. It throws if there is nothing to save, and otherwise leaves any failure in
-/// `failure`.
-Summary estimate(Plan& plan, const Request& request, Results& results, ProgressBar& bar, FirstFailure& failure) {
+/// `failure`. It gives up if it could fill an empty `clocks`.
+std::optional<Summary> estimate(Plan& plan, const Request& request, Results& results, ProgressBar& bar, FirstFailure& failure, Clocks& clocks) {
   Odometry odometry(std::move(plan.graph), results.path(),
                     [&results](const FrameResult& frame, const Estimate& /*posterior*/) { results.add(frame); });
   results.begin();
   plan.selection.colour = odometry.wants_colour();
   if (plan.selection.colour) plan.source->select(plan.rig, plan.selection);
 
-  rig_check::Watch watch(plan.rig, plan.selection.sensors, odometry.graph().frames.max_time_offset);
+  const double findable = odometry.graph().frames.max_time_offset;
+  rig_check::Watch watch(plan.rig, plan.selection.sensors, findable);
   failure.attempt([&] { feed(plan, watch, odometry, request, bar); });
+  if (clocks.empty() && findable > rig_check::kLargeOffset) {
+    clocks = watch.clocks_alone(kLargestFoundOffset);
+    if (!clocks.empty()) return std::nullopt;
+  }
   if (!request.skip_rig_check) watch.refuse_faults();  // Frames from a wrong rig are not worth saving.
   failure.attempt([&] { odometry.finish(); });
   if (results.empty() && Interrupt::requested()) throw std::runtime_error("interrupted before the first frame");
@@ -98,19 +116,24 @@ Summary execute(const Request& request, const WriteReport& write_report) {
   check_numbers(request);
   const ThreadLimit limit(request.threads > 0 ? request.threads : thread_limit());
   const Folder folder(request.out, request.force);
-  Plan plan(request);
-  protect_files(request, plan, folder);
-  if (write_report) folder.refuse_to_overwrite({"report.html"});
+  const auto began = std::chrono::steady_clock::now();
+  for (Clocks clocks;;) {
+    Plan plan(request, clocks);
+    plan.began = began;
+    protect_files(request, plan, folder);
+    if (write_report) folder.refuse_to_overwrite({"report.html"});
 
-  const Interrupt interrupt;
-  ProgressBar bar(request.label, request.progress_file);
-  Results results(request, plan, folder);
-  FirstFailure failure;
-  Summary summary = estimate(plan, request, results, bar, failure);
-  if (write_report && !failure) failure.attempt([&] { write_report(results.path()); });
-  results.hand_over(summary, failure);
-  if (!summary.interrupted) bar.finish();
-  return summary;
+    const Interrupt interrupt;
+    ProgressBar bar(request.label, request.progress_file);
+    Results results(request, plan, folder);
+    FirstFailure failure;
+    std::optional<Summary> summary = estimate(plan, request, results, bar, failure, clocks);
+    if (!summary) continue;
+    if (write_report && !failure) failure.attempt([&] { write_report(results.path()); });
+    results.hand_over(*summary, failure);
+    if (!summary->interrupted) bar.finish();
+    return *summary;
+  }
 }
 
 }  // namespace plait::run
