@@ -197,6 +197,17 @@ TEST_F(Mishap, ACameraFallsSilentAndThenDies) {
   EXPECT_THAT(trial.outcome.notes, Contains(HasSubstr("its images end")));
 }
 
+TEST(Mishaps, AfterAllSensorsPauseTheRigIsFoundAgainInItsMap) {
+  Scenario scenario = scenario_of("town");
+  scenario.cameras.clear();
+  scenario.duration = 14;
+  scenario.imu.outages = scenario.lidars[0].outages = {{7, 9}};
+  const Trial trial = run_trial(Pipeline::load("default"), Simulation(scenario));
+  EXPECT_EQ(trial.frames.back().segment, 1);
+  EXPECT_GT(trial.odometry_error, 0.1);
+  EXPECT_LT(trial.error, 0.03);
+}
+
 TEST(Mishaps, OneLidarOfTwoIsOutvotedAndTakenBack) {
   Scenario scenario = scenario_of("room");
   scenario.cameras.clear();

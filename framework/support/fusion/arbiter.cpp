@@ -22,8 +22,9 @@ constexpr double kEffortPerFrame = 0.5;
 /// The motion model has a relapse if it is at fault twice within this many frames.
 constexpr int kRelapseFrames = 7;
 /// Tracking is lost once every LiDAR has been outvoted for this long, s: with a camera that agrees, and with none.
-constexpr double kLongestByCamera = 5;
+constexpr double kLongestByCamera = 3;
 constexpr double kLongestUnaided = 1.2;
+constexpr double kBriefly = 0.5;  ///< Until then, frames with a camera stay good.
 
 /// The best of the suspects' findings, if it is clearly better than the first.
 Finding best_of(Hearing& hearing, const Finding& first, const std::vector<Suspect>& suspects, bool lasting,
@@ -100,7 +101,11 @@ Finding Arbiter::hear(Hearing& hearing, const Finding& first, const Claim& befor
     claim_ = {best.suspect, best.change};
     outvoted = best.suspect.sensor;
   }
-  for (const Finding::Voice& voice : best.voices) outvoted = voice.contradicts ? voice.sensor : outvoted;
+  for (const Finding::Voice& voice : best.voices) {
+    // A LiDAR that was outvoted is not taken back while it is at odds with both its map and the motion model.
+    const bool was_outvoted = verdict_ == Suspect{Suspect::Kind::kReadings, voice.sensor} && voice.sensor->type == kLidar;
+    if (voice.contradicts || (was_outvoted && voice.disputes() && best.motion < kDisputed)) outvoted = voice.sensor;
+  }
   return outvoted != nullptr ? hearing.examine({Suspect::Kind::kReadings, outvoted}, first, false) : best;
 }
 
@@ -110,6 +115,7 @@ void Arbiter::report(Report& report) const {
   report.add("surprise", surprise_);
   report.add("agreement", agreement_);
   if (mapless_ >= 1) report.doubt(Status::kLost, "the scans contradict the other sensors");
+  if (mapless_ * kLongestByCamera > kBriefly) report.doubt(Status::kDegraded, "the scans contradict the other sensors");
   if (unsettled_) report.doubt(Status::kDegraded, "the sensors disagree");
   const std::string who = verdict_.sensor != nullptr ? '`' + verdict_.sensor->name + '`' : "the motion model";
   switch (verdict_.kind) {

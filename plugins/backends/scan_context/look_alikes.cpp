@@ -44,6 +44,31 @@ struct Group {
   std::vector<const Place*> places;
 };
 
+using Eligible = std::function<bool(const place_recognition::Visit&)>;
+
+Group surroundings(const Places& places, std::size_t centre, const Eligible& eligible) {
+  Group group{{&places[centre]}};
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const Place& place = places[i];
+    if (i != centre && place.visit.segment == places[centre].visit.segment && eligible(place.visit) &&
+        group.offset_of(place).norm() < kNeighbourhood) {
+      group.places.push_back(&place);
+    }
+  }
+  return {placing::evenly(group.places, kMostPlaces)};
+}
+
+Group trail(const Places& places, const Place& later, const Eligible& eligible) {
+  Group group{{&later}};
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const place_recognition::Visit& visit = places[i].visit;
+    if (visit.segment == later.visit.segment && !eligible(visit) && later.visit.travelled - visit.travelled < kTrail) {
+      group.places.push_back(&places[i]);
+    }
+  }
+  return {placing::evenly(group.places, kMostPlaces)};
+}
+
 /// By how much a map prefers one pose of a cloud to another.
 double preference(placing::Map& map, const Cloud& cloud, const Pose& first, const Pose& second) {
   const Cloud sample = placing::evenly(cloud, 2000);
@@ -60,17 +85,8 @@ bool is_beyond_doubt(const Places& places, std::size_t earlier, const Place& lat
   const bool has_odometry = old_segment == later.visit.segment;
   if (has_odometry && placing::gap_between(T_earlier_later, by_odometry) < kAgreement) return true;
 
-  Group recent{{&later}};
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    const Place& place = places[i];
-    if (place.visit.segment == old_segment && eligible(place.visit)) {
-      if (i != earlier && old.offset_of(place).norm() < kNeighbourhood) old.places.push_back(&place);
-    } else if (place.visit.segment == later.visit.segment && later.visit.travelled - place.visit.travelled < kTrail) {
-      recent.places.push_back(&place);
-    }
-  }
-  old.places = placing::evenly(old.places, kMostPlaces);
-  recent.places = placing::evenly(recent.places, kMostPlaces);
+  old = surroundings(places, earlier, eligible);
+  const Group recent = trail(places, later, eligible);
   placing::Map map = old.map();
   const Cloud cloud = recent.cloud();
 
@@ -84,6 +100,29 @@ bool is_beyond_doubt(const Places& places, std::size_t earlier, const Place& lat
   const placing::Placement found = placing::Locator(map).locate(cloud);
   return found.verdict == placing::Placement::Verdict::kUnique &&
          placing::gap_between(found.T_map_cloud, T_earlier_later) < kAgreement;
+}
+
+std::optional<Sighting> find_again(const Places& places, const Place& later) {
+  const auto is_earlier = [&](const place_recognition::Visit& visit) { return visit.segment < later.visit.segment; };
+  // A segment of one place was hardly a map.
+  std::size_t last = places.size();
+  while (last-- > 1) {
+    if (is_earlier(places[last].visit) && places[last - 1].visit.segment == places[last].visit.segment) break;
+  }
+  if (places.size() == 0 || !is_earlier(places[last].visit)) return std::nullopt;
+  const Group old = surroundings(places, last, is_earlier);
+  placing::Map map = old.map();
+  const placing::Placement found = placing::Locator(map).locate(trail(places, later, is_earlier).cloud());
+  printf("n %zu v %d sup %.2f con %.2f lead %.3f det %d p %.1f %.1f %.1f\n", old.places.size(), (int)found.verdict, found.support, found.conflict, found.lead, found.detail, found.T_map_cloud.p.x(), found.T_map_cloud.p.y(), found.T_map_cloud.p.z()); //DBG
+  if (found.verdict != placing::Placement::Verdict::kUnique) return std::nullopt;
+
+  std::optional<Sighting> nearest;
+  for (std::size_t i = 0; i <= last; ++i) {
+    const Pose pose{found.T_map_cloud.R, found.T_map_cloud.p - old.offset_of(places[i])};
+    const bool nearer = !nearest || pose.p.norm() < nearest->T_earlier_later.p.norm();
+    if (places[i].visit.segment == places[last].visit.segment && nearer) nearest = {i, pose};
+  }
+  return nearest;
 }
 
 }  // namespace plait::scan_context

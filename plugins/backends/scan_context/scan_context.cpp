@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <bit>
 #include <utility>
 
 #include "keyframer.hpp"
@@ -41,6 +42,7 @@ class ScanContext final : public Backend, public ConstraintSource {
     ++keyframes_;
     return [this, keyframe = std::move(*keyframe)] {
       Place place{keyframe.visit, {keyframe.scans, radius_}, {keyframe.scans, static_cast<std::size_t>(cloud_points_)}};
+      if (place.visit.segment != tied_segment_) look_for_map(place);
       if (place.visit.travelled >= next_attempt_) look_for_loop(place);
       places_.add(std::move(place), static_cast<std::size_t>(max_keyframes_));
     };
@@ -59,6 +61,7 @@ class ScanContext final : public Backend, public ConstraintSource {
   static constexpr std::size_t kSubmapReach = 4;  ///< Keyframes on each side.
   static constexpr double kVoxelsPerPlane = 2.5;
   static constexpr double kSamePlace = 5;          ///< m.
+  static constexpr double kNearGuess = 0.4;  ///< m.
   static constexpr double kLeastTurnSigma = 2e-4;  ///< rad: with the next, the paper's Σ_min.
   static constexpr double kLeastStepSigma = 3e-3;  ///< m.
 
@@ -108,6 +111,24 @@ class ScanContext final : public Backend, public ConstraintSource {
            (later.odometry.pose.p - earlier.odometry.pose.p).norm() <= kSamePlace + max_drift_ * length;
   }
 
+  /// After a loss. The descriptor knows a place only from nearby, so the map itself is searched, ever more seldom.
+  void look_for_map(const Place& place) {
+    untied_places_ = places_.size() > 0 && places_[places_.size() - 1].visit.segment == place.visit.segment ? untied_places_ + 1 : 1;
+    const std::optional<Sighting> found = std::has_single_bit(untied_places_) ? find_again(places_, place) : std::nullopt;
+    if (!found) return;
+    const Place& earlier = places_[found->earlier];
+    const auto is_earlier = [&](const Visit& visit) { return visit.segment == earlier.visit.segment; };
+    const Registration fit = register_to(place, earlier, places_.submap(found->earlier, kSubmapReach, is_earlier), found->T_earlier_later, kNearGuess);
+    printf("fit %d %.3f %.4f %.2f\n", fit.matches, fit.residual, fit.weakest, (fit.T_submap_cloud.p - found->T_earlier_later.p).norm()); //DBG
+    if (fit.matches < min_matches_ || fit.residual > max_residual_ || fit.weakest < min_weakest_ ||
+        (fit.T_submap_cloud.p - found->T_earlier_later.p).norm() > kNearGuess) {
+      return;
+    }
+    constraints_.loops.push_back(to_loop(earlier.visit.odometry, place.visit.odometry, fit));
+    tied_segment_ = place.visit.segment;
+    next_attempt_ = place.visit.travelled + loop_spacing_;
+  }
+
   void look_for_loop(const Place& place) {
     const auto eligible = [&](const Visit& earlier) { return may_loop(earlier, place.visit); };
     const std::optional<Places::Candidate> candidate = places_.search(place.descriptor, kShortlist, eligible);
@@ -133,17 +154,18 @@ class ScanContext final : public Backend, public ConstraintSource {
   /// Registers from the odometry's relative pose, if that is near, and else from the descriptor's heading.
   Registration verify(const Place& place, const Places::Candidate& candidate, const Cloud& submap) const {
     const Place& earlier = places_[candidate.index];
-    Cloud cloud;
-    place.cloud.unpack(Eigen::Vector3f::Zero(), cloud);
-    const auto from = [&](const Pose& guess, double doubt) {
-      return place_recognition::register_cloud(cloud, submap, kVoxelsPerPlane * earlier.cloud.voxel_size(), guess,
-                                               doubt);
-    };
+    const auto from = [&](const Pose& guess, double doubt) { return register_to(place, earlier, submap, guess, doubt); };
     const Vec3 step = place.visit.odometry.pose.p - earlier.visit.odometry.pose.p;
     if (step.norm() <= kSamePlace) {
-      if (Registration fit = from({Mat3::Identity(), step}, 0.4); judge(fit) == "loop") return fit;
+      if (Registration fit = from({Mat3::Identity(), step}, kNearGuess); judge(fit) == "loop") return fit;
     }
     return from({exp_so3({0, 0, candidate.match.heading})}, 1.5);
+  }
+
+  static Registration register_to(const Place& place, const Place& earlier, const Cloud& submap, const Pose& guess, double doubt) {
+    Cloud cloud;
+    place.cloud.unpack(Eigen::Vector3f::Zero(), cloud);
+    return place_recognition::register_cloud(cloud, submap, kVoxelsPerPlane * earlier.cloud.voxel_size(), guess, doubt);
   }
 
   std::string_view judge(const Registration& fit) const {
@@ -185,6 +207,8 @@ class ScanContext final : public Backend, public ConstraintSource {
   Places places_;
   Constraints constraints_;
   double next_attempt_ = 0;  ///< The distance travelled at which to search again.
+  int tied_segment_ = 0;  ///< The last that was found again.
+  unsigned untied_places_ = 0;
   std::optional<OutputFile> log_;
 };
 
