@@ -239,8 +239,9 @@ FloorPlan::FloorPlan(const Map& map) {
     }
   }
   for (auto& [key, marks] : marks_) {
-    std::ranges::sort(marks);
-    marks = {marks.begin(), std::unique(marks.begin(), marks.end())};
+    const auto code = [](const Mark& mark) { return mark.x << 16 | mark.y << 8 | mark.facing; };
+    std::ranges::sort(marks, {}, code);
+    marks = {marks.begin(), std::ranges::unique(marks, {}, code).begin()};
   }
 }
 

@@ -50,8 +50,6 @@ class FloorPlan {
     std::uint8_t x = 0;
     std::uint8_t y = 0;
     std::uint8_t facing = 0;
-
-    auto operator<=>(const Mark&) const = default;
   };
 
   std::map<Key, std::vector<Mark>> marks_;  ///< By the tile's x and y, and the layer.

@@ -73,13 +73,12 @@ void Localiser::follow(const Leg& leg, Guess quality) {
   const bool telling = 20 * evidence.count(Finding::kContradicted) > std::ssize(evidence.findings);
   // Once in doubt, it takes better evidence to go on.
   const double allowed = std::min(usual_conflict_ + kSuddenConflict / (contradicted_ > 0 ? 2 : 1), kUtterConflict);
-  if (telling && evidence.conflict() > allowed) {
-    ++contradicted_;
-  } else if (covered && fitted.free_directions < 6 && (contradicted_ == 0 || evidence.support() > 0.5)) {
+  const bool against = telling && evidence.conflict() > allowed;
+  if (!against && covered && fitted.free_directions < 6 && (contradicted_ == 0 || evidence.support() > 0.5)) {
     contradicted_ = 0;
     usual_conflict_ += (evidence.conflict() - usual_conflict_) / 3;
     track_->update(fitted);
-  } else if (contradicted_ > 0) {
+  } else if (against || contradicted_ > 0) {
     ++contradicted_;
   }
 }
@@ -90,23 +89,23 @@ void Localiser::search() {
   next_search_ = latest.stamp + from_seconds(pause);
   searched_at_ = latest.origin;
 
+  // The user's word comes first, then the odometry's, and then the whole map is searched.
   std::optional<Pose> found = hint_ ? locate(hint_) : std::nullopt;
-  if (found && track_) {
-    // The user's word settles which of several places this is.
-    const Pose T_map_leg{found->R, *found * latest.origin};
-    if (gap_between(T_map_leg, track_->T_map_leg()) > kMostDoubt) give_up();
-  }
-  if (found || track_) hint_.reset();
-  if (!track_) {
-    if (!found) found = locate(std::nullopt);
-    if (found) take_up(*found);
-  } else if (!placed()) {
+  if (track_) hint_.reset();
+  if (!found && track_ && !placed()) {
     const Pose& expected = track_->T_map_leg();
-    found = locate(Hint{latest.origin, expected.p, heading_of(expected.R), 2 * kMostDoubt + track_->doubt()});
-    if (!found) return;
-    contradicted_ = 0;
-    track_->update(fit(*map_, latest.points, {found->R, *found * latest.origin}, Guess::kClose));
+    if (const auto near = locate(Hint{latest.origin, expected.p, heading_of(expected.R), 2 + track_->doubt()})) {
+      contradicted_ = 0;
+      return track_->update(fit(*map_, latest.points, {near->R, *near * latest.origin}, Guess::kClose));
+    }
   }
+  if (!found && !placed()) found = locate(std::nullopt);
+  if (!found) return;
+  if (track_) {
+    if (placed() && gap_between({found->R, *found * latest.origin}, track_->T_map_leg()) < kMostDoubt) return;
+    give_up();
+  }
+  take_up(*found);
 }
 
 std::optional<Pose> Localiser::locate(std::optional<Hint> hint) {

@@ -183,7 +183,7 @@ TEST_F(Within, RefusesBadUsage) {
 
 TEST_F(Within, MergesVisitsInAnyOrderAndNamesThoseThatDoNotOverlap) {
   const std::string town =
-      "scene: town, length: 480, cameras: [], lidars: [{points: 3200, max_range: 25}], duration: 36";
+      "scene: town, length: 480, cameras: [], lidars: [{points: 4800, max_range: 32}], duration: 36";
   ASSERT_EQ(run(town, "a", {"--atlas", "--duration", "12"}), 0) << said;
   ASSERT_EQ(run(town, "b", {"--atlas", "--start", "8", "--duration", "23"}), 0) << said;
   ASSERT_EQ(run(town, "c", {"--atlas", "--start", "27"}), 0) << said;

@@ -144,17 +144,20 @@ TEST(Localiser, RecoversFromBeingCarriedUnbeknownToTheOdometry) {
 TEST(Localiser, LeavesTheMapAndComesBackAfterDrifting) {
   const Simulation town = scene("town", Pattern::kSpinning, 1, 400);
   Map map = map_of(visit_of(town, 0, 8));
-  Localiser localiser(map);
-  std::vector<std::optional<double>> errors;
-  for (const View& view : visit_of(town, 1, 62).views) {
-    const double away = std::clamp(testkit::seconds_at(view.stamp) - 20, 0.0, 25.0);
-    errors.push_back(feed(localiser, view, kOdomFromWorld * Pose{Mat3::Identity(), away * Vec3(0.08, -0.06, 0.03)}));
+  const Visit lap = visit_of(town, 1, 62);
+  for (const double drift : {2.5, 30.0}) {
+    Localiser localiser(map);
+    std::vector<std::optional<double>> errors;
+    for (const View& view : lap.views) {
+      const double away = drift * std::clamp((testkit::seconds_at(view.stamp) - 20) / 25, 0.0, 1.0);
+      errors.push_back(feed(localiser, view, kOdomFromWorld * Pose{Mat3::Identity(), away * Vec3(0.8, -0.6, 0.3)}));
+    }
+    EXPECT_LT(errors[10].value_or(1), 0.03);
+    EXPECT_FALSE(errors[80]);
+    EXPECT_LT(errors.back().value_or(1), 0.03) << drift;
+    localiser.restart();
+    EXPECT_EQ(localiser.stretches().size(), drift < 10 ? 1U : 2U);
   }
-  EXPECT_LT(errors[10].value_or(1), 0.03);
-  EXPECT_FALSE(errors[80]);
-  EXPECT_LT(errors.back().value_or(1), 0.03) << "the odometry is 2.6 m off";
-  localiser.restart();
-  EXPECT_EQ(localiser.stretches().size(), 1U);
 }
 
 TEST(Track, SmoothsALongRunAsAWhole) {

@@ -70,7 +70,8 @@ TEST_F(Command, DefaultFitsARecordingsOwnRigOfTwoLidarsAndTwoCameras) {
 
 TEST_F(Command, CheckStartsTheNodes) {
   for (const std::string& name : config_names("pipelines")) EXPECT_EQ(plait("check " + name), 0) << said;
-  for (const std::string& name : config_names("overlays")) {
+  for (std::string name : config_names("overlays")) {
+    if (name == "within") name += " --set within.map=" + fs::absolute("tests/plugins/atlas/version1.atlas").string();
     EXPECT_EQ(plait("check sa-livo --with " + name), 0) << said;
     // Only photometric takes a brightness model.
     EXPECT_EQ(plait("check default --with " + name), name == "irradiance" ? 2 : 0) << said;
