@@ -8,10 +8,12 @@
 
 #include "plugins/backends/adjustment/outline.hpp"
 #include "plugins/backends/adjustment/terms.hpp"
-#include "tune.hpp"
 
 namespace plait::adjustment {
 namespace {
+
+constexpr int kMostIterations = 40;
+constexpr double kEnough = 0.5;  ///< The χ² that is not worth another.
 
 /// Conjugate gradients. The chain's solver finds the quick changes, and the outline the slow ones.
 VecX step_of(const Chain& chain, const Surfaces& surfaces, const Outline& outline) {
@@ -22,13 +24,10 @@ VecX step_of(const Chain& chain, const Surfaces& surfaces, const Outline& outlin
   VecX step = VecX::Zero(force.size());
   VecX direction = step;
   double last = 1;
-  double first = 0;
-  int iteration = 0;
-  for (; iteration < TUNE("CG", 40); ++iteration) {
+  for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     const VecX guess = solver.solve(force) + outline.solve(force);
     const double left = guess.dot(force);  // About the χ² that can still be gained.
-    if (iteration == 0) first = left;
-    if (!(left > TUNE("TOL", 0.5))) break;
+    if (!(left > kEnough)) break;
     direction = guess + left / std::exchange(last, left) * direction;
     const VecX response = chain.times(direction) + surfaces.times(direction);
     const double stiffness = direction.dot(response);
@@ -36,7 +35,6 @@ VecX step_of(const Chain& chain, const Surfaces& surfaces, const Outline& outlin
     step += left / stiffness * direction;
     force -= left / stiffness * response;
   }
-  if (TUNE("LOG", 0) > 1) std::fprintf(stderr, "   cg %d from %.0f to %.1f t %.2f\n", iteration, first, last, std::clock() * 1e-6);
   return step;
 }
 
@@ -97,19 +95,12 @@ Thickness solve(Problem& problem, const Options& options) {
     thickness.after = surfaces.thickness();
     if (round == 0) thickness.before = thickness.after;
     const Chain chain = chain_of(problem, start, round > 0);
+    // The outline only speeds the solver up, so it may grow stale once the poses have settled.
     if (round < 2) outline.emplace(problem, chain, surfaces);
     VecX step = step_of(chain, surfaces, *outline);
-    if (TUNE("LOG", 0) > 1) std::fprintf(stderr, "   cg gauge %.4f %.4f\n", step.head<3>().norm(), step.segment<3>(3).norm());
     if (!step.allFinite()) break;
     if (floating) keep_first_node(problem, step);
     move(problem, step);
-  }
-  if (TUNE("LOG", 0)) {
-    const Lidar& l = problem.lidars[0];
-    const Vec6 d = boxminus(l.T_body_lidar, start.lidars[0].T_body_lidar) * 1e3;
-    std::fprintf(stderr, "mount %.2f %.2f %.2f mrad %.1f %.1f %.1f mm offset %.2f -> %.2f; beams", d[0], d[1], d[2], d[3], d[4], d[5], start.lidars[0].time_offset * 1e3, l.time_offset * 1e3);
-    for (int i : {0, 1, 4, 5, 6, 7}) std::fprintf(stderr, " %.2f", l.beams.values[i] * 1e3);
-    std::fprintf(stderr, "\n");
   }
   return thickness;
 }

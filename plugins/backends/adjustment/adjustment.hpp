@@ -6,7 +6,8 @@
 
 #include "plait/geometry.hpp"
 
-/// Bundle adjustment of poses and flat surfaces. This is its plain form, for rigid clouds; problem.hpp has the full one.
+/// Bundle adjustment of poses and flat surfaces. This is its plain form, for rigid clouds; problem.hpp has the full
+/// one.
 namespace plait::adjustment {
 
 inline constexpr double kFree = std::numeric_limits<double>::infinity();
@@ -26,11 +27,11 @@ struct Link {
 };
 
 struct Options {
-  int rounds = 5;            ///< Each finds the surfaces anew, and takes one Gauss-Newton step.
-  double largest_cell = 4;   ///< The edge of the largest piece of surface, m.
+  int rounds = 5;           ///< Each finds the surfaces anew, and takes one Gauss-Newton step.
+  double largest_cell = 4;  ///< The edge of the largest piece of surface, m.
   double smallest_cell = 0.25;
-  /// The clouds are thinned evenly to this many points in all. Each takes about 120 bytes.
-  std::size_t max_points = 2'000'000;
+  /// The clouds are thinned evenly to this many points in all. Each takes about 200 bytes.
+  std::size_t max_points = 1'500'000;
 };
 
 /// The poses that make the surfaces thinnest. List the keyframes in the order of travel, with a link from each to the

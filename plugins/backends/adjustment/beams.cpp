@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "tune.hpp"
-
 namespace plait::adjustment {
 namespace {
 
@@ -24,8 +22,8 @@ struct Tangents {
 }  // namespace
 
 Beams::Values Beams::sigma() {
-  Values sigma = Eigen::Vector4d(TUNE("BR", 0.005), TUNE("BE", 1e-3), TUNE("BA", 1e-3), 0).replicate<kGroups, 1>();
-  sigma.head<8>() << TUNE("SR", 0.01), TUNE("SE", 1e-3), 0, 0, TUNE("SC", 1e-3), TUNE("SC", 1e-3), TUNE("SG", 0.02), TUNE("SG", 0.02);
+  Values sigma = Eigen::Vector4d(0.005, 1e-3, 1e-3, 0).replicate<kGroups, 1>();
+  sigma.head<8>() << 0.01, 1e-3, 0, 0, 1e-3, 1e-3, 0.02, 0.02;
   return sigma;
 }
 

@@ -7,12 +7,27 @@
 #include <cmath>
 
 #include "plait/statistics.hpp"
-#include "tune.hpp"
 
 namespace plait::adjustment {
 namespace {
 
+// What counts as a facet. The shares are of variances: across it, and along its shorter and longer sides.
 constexpr std::size_t kFewestHits = 10;
+constexpr double kFlatness = 0.25;
+constexpr double kNarrowest = 0.01;
+constexpr double kThickest = 0.1;  ///< m.
+constexpr double kFlatter = 1.3;   ///< A cell is split if its variance across is this many times its parts'.
+constexpr float kEdgeOn = 0.03F;   ///< rad.
+
+// How its hits are weighed.
+constexpr int kPasses = 3;
+constexpr float kLeastVariance = 2.5e-5F;  ///< m².
+constexpr float kSharedVariance = 1e-7F;   ///< No number of hits averages this away, m².
+constexpr float kShapeFactor = 4;          ///< Near hits share a shape's error, so it counts for more than noise.
+constexpr float kTrust = 0.5F;             ///< Allows for the errors that nothing here models.
+constexpr float kOutlying = 6;            ///< The χ² of Geman and McClure's kernel. Mixed returns need so hard a one.
+constexpr float kBelongs = 5;             ///< Within this many thicknesses, a hit's distance is taken for its noise.
+constexpr double kOwnRangeSigma = 0.005;  ///< m.
 
 /// The count, sum and second moments of some points: a point cluster (Liu, Liu and Zhang, BALM2).
 using Cluster = Eigen::Matrix4d;
@@ -25,7 +40,7 @@ std::size_t octant_of(const Placed& point, const Eigen::Vector3f& middle) {
 /// The variance of a hit's distance, for a LiDAR with 2 cm of noise in range and 0.03° in aim.
 float typical_variance(const Hit& hit) {
   const Eigen::Vector4f sigmas(0.02F, 5e-4F, 5e-4F, 0);
-  return hit.beam.aim.cwiseProduct(sigmas).squaredNorm() + static_cast<float>(TUNE("FLOOR", 2.5e-5));
+  return hit.beam.aim.cwiseProduct(sigmas).squaredNorm() + kLeastVariance;
 }
 
 /// Fits the facet's unknowns to its weighted hits, unless those lie in a line.
@@ -46,7 +61,7 @@ bool settle(Facet& facet) {
 
 }  // namespace
 
-Eigen::Matrix4d Facet::prior() { return Eigen::Vector4d(0, 0, 0, std::pow(TUNE("OWN", 0.005), -2)).asDiagonal(); }
+Eigen::Matrix4d Facet::prior() { return Eigen::Vector4d(0, 0, 0, 1 / (kOwnRangeSigma * kOwnRangeSigma)).asDiagonal(); }
 
 /// A cluster's principal components.
 struct FacetFinder::Fit {
@@ -59,7 +74,8 @@ struct FacetFinder::Fit {
   }
 
   bool is_flat() const {
-    return variances[0] < TUNE("FLAT", 0.25) * variances[1] && variances[0] < TUNE("THICK", 0.01) && variances[1] > TUNE("NARROW", 0.01) * variances[2];
+    return variances[0] < kFlatness * variances[1] && variances[0] < kThickest * kThickest &&
+           variances[1] > kNarrowest * variances[2];
   }
 
   double count;
@@ -70,7 +86,11 @@ struct FacetFinder::Fit {
 
 FacetFinder::FacetFinder(Problem& problem, const std::vector<Viewpoint>& viewpoints, const Options& options,
                          float noise)
-    : problem_(&problem), viewpoints_(&viewpoints), options_(options), noise_(noise), beams_(4, Beams::kGroups * problem.lidars.size()) {
+    : problem_(&problem),
+      viewpoints_(&viewpoints),
+      options_(options),
+      noise_(noise),
+      beams_(4, Beams::kGroups * problem.lidars.size()) {
   float* values = beams_.data();
   for (const Lidar& lidar : problem.lidars) {
     for (const double value : lidar.beams.values) *values++ = static_cast<float>(value);
@@ -105,7 +125,7 @@ void FacetFinder::split(std::span<Placed> points, const Eigen::Vector3f& middle,
       squares += (part(3, 3) - 3) * Fit(part).variances[0];
       freedom += part(3, 3) - 3;
     }
-    return whole.variances[0] * freedom > TUNE("SPLIT", 1.3) * squares;
+    return whole.variances[0] * freedom > kFlatter * squares;
   };
   if (whole.is_flat() && (smallest || !parts_are_flatter())) return add_sides(points, whole, facets);
   if (smallest) return;
@@ -116,7 +136,8 @@ void FacetFinder::split(std::span<Placed> points, const Eigen::Vector3f& middle,
   for (const Placed& point : spare_) points[ends[octant_of(point, middle)]++] = point;
   for (std::size_t k = 0, begin = 0; k < 8; begin = ends[k++]) {
     const auto side = [&](std::size_t bit) { return (k & bit) != 0 ? edge / 4 : -edge / 4; };
-    split(points.subspan(begin, ends[k] - begin), middle + Eigen::Vector3f(side(1), side(2), side(4)), edge / 2, facets);
+    split(points.subspan(begin, ends[k] - begin), middle + Eigen::Vector3f(side(1), side(2), side(4)), edge / 2,
+          facets);
   }
 }
 
@@ -135,7 +156,7 @@ void FacetFinder::add_sides(std::span<const Placed> points, const Fit& fit, std:
     Hit hit;
     hit.beam = BeamSlopes(view.R_lidar_map * seen_from(view.lidar), view.R_lidar_map * normal);
     // One ring of a spinning LiDAR fits a thin plane through the sensor, whatever it falls on.
-    if (std::abs(hit.beam.aim[0]) < TUNE("EDGE", 0.03)) continue;
+    if (std::abs(hit.beam.aim[0]) < kEdgeOn) continue;
     const Eigen::Vector3f offset = point.spot - mean;
     const Eigen::Vector3f lever = seen_from(view.body) - normal.dot(offset) * normal;
     const Eigen::Index common = point.group / Beams::kGroups * Beams::kGroups;
@@ -158,15 +179,12 @@ void FacetFinder::add_sides(std::span<const Placed> points, const Fit& fit, std:
   }
 }
 
-/// What noise does not explain of a facet's thickness is its own shape, and hits that are near share that error.
+/// What noise does not explain of a facet's thickness is its own shape.
 bool FacetFinder::weigh(Facet& facet) const {
   const auto count = static_cast<float>(facet.hits.size());
-  const auto outlying = static_cast<float>(TUNE("CAUCHY", 6));
-  const auto shared = static_cast<float>(TUNE("SHARED", 4));
-  const auto least = static_cast<float>(count * TUNE("LEAST", 1e-7));
   const std::size_t stride = 1 + facet.hits.size() / 100;
-  for (Hit& hit : facet.hits) hit.weight = 1e3;
-  for (int pass = 0; pass < TUNE("PASSES", 3); ++pass) {
+  for (Hit& hit : facet.hits) hit.weight = 1 / typical_variance(hit);
+  for (int pass = 0; pass < kPasses; ++pass) {
     if (!settle(facet)) return false;
     std::vector<float> distances;
     distances.reserve(facet.hits.size() / stride + 1);
@@ -182,14 +200,14 @@ bool FacetFinder::weigh(Facet& facet) const {
     const float shape = std::max(facet.noise - noise_, 0.0F) * typical;
     for (Hit& hit : facet.hits) {
       const float variance = noise_ * typical_variance(hit);
-      const float misfit = 1 + facet.distance(hit) * facet.distance(hit) / (outlying * (variance + shape));
-      hit.weight = float(TUNE("W", 0.5)) / ((variance + shared * shape + least) * misfit * misfit);
+      const float misfit = 1 + facet.distance(hit) * facet.distance(hit) / (kOutlying * (variance + shape));
+      hit.weight = kTrust / ((variance + kShapeFactor * shape + count * kSharedVariance) * misfit * misfit);
     }
   }
   if (!settle(facet)) return false;
   facet.normal = (facet.normal - facet.axes * facet.unknowns.segment<2>(1)).normalized();
   for (const Hit& hit : facet.hits) {
-    const bool belongs = std::abs(facet.distance(hit)) < TUNE("BELONG", 5) * facet.thickness;
+    const bool belongs = std::abs(facet.distance(hit)) < kBelongs * facet.thickness;
     problem_->sweeps[hit.sweep].returns[hit.number].noise = belongs ? facet.distance(hit) / hit.beam.aim[0] : 0;
   }
   return true;

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include "tune.hpp"
-
 namespace plait::adjustment {
 namespace {
 
 /// A knot comes after this far or this many nodes, or more if there would be too many.
+constexpr double kKnotDistance = 8;
+constexpr double kKnotNodes = 60;
 constexpr double kMostKnots = 150;
 /// A facet is judged by about this many of its hits.
 constexpr std::size_t kSample = 60;
@@ -28,7 +28,6 @@ Outline::Outline(const Problem& problem, const Chain& chain, const Surfaces& sur
   // Only the lower triangle is read.
   H.diagonal() = H.diagonal().array() * (1 + 1e-9) + 1e-6;
   factors_.compute(H);
-  if (TUNE("LOG", 0) > 1) std::fprintf(stderr, "knots %zu ok %d t %.2f\n", knots_.size(), factors_.info() == Eigen::Success, std::clock() * 1e-6);
 }
 
 void Outline::choose_knots(const Problem& problem) {
@@ -41,7 +40,8 @@ void Outline::choose_knots(const Problem& problem) {
   const auto follows = [&](std::size_t i) { return i < nodes.size() && (linked[i] || !few_breaks); };
   std::vector<double> way(nodes.size());
   for (std::size_t i = 1; i < nodes.size(); ++i) {
-    way[i] = way[i - 1] + (follows(i) ? (nodes[i].pose.p - nodes[i - 1].pose.p).norm() / TUNE("KNOT", 8) + 1.0 / 60 : 0);
+    way[i] =
+        way[i - 1] + (follows(i) ? (nodes[i].pose.p - nodes[i - 1].pose.p).norm() / kKnotDistance + 1 / kKnotNodes : 0);
   }
   const double spacing = std::max(1.0, way.back() / kMostKnots);
 
@@ -117,7 +117,8 @@ void Outline::add(const Problem& problem, const Facet& facet, MatX& H) const {
     for (std::size_t a = 0; a < 3; ++a) {
       const Vec6 weighted = weight * rows[a];
       tie_of(at[a]).noalias() += weighted * where.transpose();
-      for (std::size_t b = 0; b <= a; ++b) H.block<6, 6>(at[a], at[b]).noalias() += weighted.lazyProduct(rows[b].transpose());
+      for (std::size_t b = 0; b <= a; ++b)
+        H.block<6, 6>(at[a], at[b]).noalias() += weighted.lazyProduct(rows[b].transpose());
     }
   }
   const Eigen::Matrix4d covariance = own.inverse();

@@ -5,10 +5,14 @@
 
 #include "plait/parallel.hpp"
 #include "plait/statistics.hpp"
-#include "tune.hpp"
 
 namespace plait::adjustment {
 namespace {
+
+/// A sweep is blind in a direction in which it has less than this share of its best direction's information.
+constexpr double kBlind = 0.01;
+constexpr double kLean = 0.03;              ///< How far systematic errors may turn a normal, rad.
+constexpr std::size_t kFewestToJudge = 30;  ///< Of a facet's hits, for its thickness to count.
 
 template <class Work>
 void for_each_part(const Work& work) {
@@ -38,7 +42,7 @@ Surfaces::Surfaces(Problem& problem, const Options& options, const Vec3& corner,
   std::vector<float> thicknesses;
   for (const std::vector<Facet>& part : parts_) {
     for (const Facet& facet : part) {
-      if (facet.hits.size() < 30) continue;
+      if (facet.hits.size() < kFewestToJudge) continue;
       noises.push_back(facet.noise);
       thicknesses.push_back(facet.thickness);
     }
@@ -46,7 +50,6 @@ Surfaces::Surfaces(Problem& problem, const Options& options, const Vec3& corner,
   if (noises.empty()) return;
   noise_ = std::max(quantile(std::move(noises), 0.4), 0.01F);
   thickness_ = median(std::move(thicknesses));
-  if (TUNE("LOG", 0) > 1) { std::size_t n = 0, hits = 0; for (auto& p : parts_) {n += p.size(); for (auto& f : p) hits += f.hits.size();} std::fprintf(stderr, "facets %zu hits %zu of %zu noise %.2f thick %.2f t %.2f\n", n, hits, placement.points.size(), noise_, thickness_ * 1e3, std::clock() * 1e-6); }
 }
 
 /// Along a corridor, the errors of the walls' normals would pass for information. So where a sweep is blind in some
@@ -62,7 +65,7 @@ void Surfaces::square_up() {
   std::vector<Eigen::Matrix3f> blind(sight.size(), Eigen::Matrix3f::Zero());
   for (std::size_t sweep = 0; sweep < sight.size(); ++sweep) {
     const Spectrum spectrum = spectrum_of(sight[sweep].cast<double>());
-    for (int k = 0; k < 2 && spectrum.values[k] < TUNE("BLIND", 0.01) * spectrum.values[2]; ++k) {
+    for (int k = 0; k < 2 && spectrum.values[k] < kBlind * spectrum.values[2]; ++k) {
       const Eigen::Vector3f direction = spectrum.vectors.col(k).cast<float>();
       blind[sweep] += direction * direction.transpose();
     }
@@ -70,7 +73,7 @@ void Surfaces::square_up() {
   for_each_part([&](std::size_t part) {
     for (Facet& facet : parts_[part]) {
       const Eigen::Vector3f lean = blind[facet.hits[facet.hits.size() / 2].sweep] * facet.normal;
-      const double doubt = TUNE("LEAN", 0.03) + 3 * std::sqrt(facet.covariance(1, 1) + facet.covariance(2, 2));
+      const double doubt = kLean + 3 * std::sqrt(facet.covariance(1, 1) + facet.covariance(2, 2));
       if (lean.norm() < std::min(doubt, 0.5)) facet.normal = (facet.normal - lean).normalized();
       for (Hit& hit : facet.hits) hit.turn = padded(hit.turn.head<3>().cross(facet.normal));
     }
@@ -145,7 +148,8 @@ VecX Surfaces::gather(const Distance& distance_of) const {
     const Eigen::Matrix<double, 3, 4> columns = force.sweeps.block<3, 4>(0, 4 * s).cast<double>();
     const auto add = [&](std::size_t node, std::size_t end, const Vec6& share) {
       result.segment<6>(Unknowns::node(node)) += share;
-      result.segment<Lidar::kSize>(unknowns_.lidar(sweep.lidar)) += viewpoints_[s].by_calibration[end].transpose() * share;
+      result.segment<Lidar::kSize>(unknowns_.lidar(sweep.lidar)) +=
+          viewpoints_[s].by_calibration[end].transpose() * share;
     };
     const Vec6 later = Vec6::Map(columns.data() + 6);
     add(sweep.from, 0, Vec6::Map(columns.data()) - later);

@@ -2,16 +2,15 @@
 
 #include <cmath>
 
-#include "tune.hpp"
-
 namespace plait::adjustment {
 namespace {
 
 constexpr double kGravitySigma = 0.2;  ///< m/s².
 /// Turns a node's hold into one of its rotation, m.
 constexpr double kHoldLever = 1;
+constexpr double kMisfit = 25;  ///< The χ² at which a term has half its weight.
 
-double cauchy_weight(double chi_square) { return 1 / (1 + chi_square / TUNE("MISFIT", 25)); }
+double cauchy_weight(double chi_square) { return 1 / (1 + chi_square / kMisfit); }
 
 double chi_square_of(const VecX& residual, const MatX& information) {
   return residual.dot(VecX(product(information, residual)));
@@ -38,7 +37,7 @@ void add_priors(const Problem& problem, const Problem& start, Chain& chain) {
   const Unknowns unknowns(problem);
   // Whatever nothing else determines stays as it is.
   VecX damping(Unknowns::kNode);
-  damping << Vec3::Constant(TUNE("DAMP", 10) / 30), Vec3::Constant(TUNE("DAMP", 10)), Vec3::Constant(100), Vec3::Constant(1), Vec3::Constant(10);
+  damping << Vec3::Constant(0.3), Vec3::Constant(10), Vec3::Constant(100), Vec3::Constant(1), Vec3::Constant(10);
   for (std::size_t i = 0; i < problem.nodes.size(); ++i) {
     const Node& node = problem.nodes[i];
     chain.add_prior(Unknowns::node(i), VecX::Zero(Unknowns::kNode), damping);
@@ -53,7 +52,8 @@ void add_priors(const Problem& problem, const Problem& start, Chain& chain) {
   for (std::size_t i = 0; i < problem.lidars.size(); ++i) {
     const Lidar& lidar = problem.lidars[i];
     VecX error(Lidar::kSize);
-    error << boxminus(lidar.T_body_lidar, start.lidars[i].T_body_lidar), lidar.time_offset - start.lidars[i].time_offset;
+    error << boxminus(lidar.T_body_lidar, start.lidars[i].T_body_lidar),
+        lidar.time_offset - start.lidars[i].time_offset;
     chain.add_prior(unknowns.lidar(i), error, lidar.sigma);
     chain.add_prior(unknowns.beams(i), lidar.beams.values, (lidar.has_beams ? 1 : 0) * Beams::sigma());
   }

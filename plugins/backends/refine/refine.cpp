@@ -8,10 +8,14 @@
 #include "plait/plugin.hpp"
 #include "plugins/sinks/mapping/services.hpp"
 #include "stretches.hpp"
-#include "plugins/backends/adjustment/tune.hpp"
 
 namespace plait::refine {
 namespace {
+
+// How far the odometry's calibration of a LiDAR may be off: rad, m and s.
+constexpr double kRotationSigma = 0.004;
+constexpr double kPositionSigma = 0.01;
+constexpr double kOffsetSigma = 0.002;
 
 /// A result counts unless its surfaces are this much thicker than they were. The measure itself varies by some percent.
 constexpr double kThicker = 1.1;
@@ -51,7 +55,8 @@ class Refine final : public Backend, public mapping::Refinement {
   void start(Setup& setup) override {
     if (lidars_.empty()) throw InputError("refining needs a LiDAR, and the rig has none; run without it");
     const std::filesystem::path& folder = setup.output_folder();
-    journal_ = std::make_unique<Journal>(folder.empty() ? std::filesystem::temp_directory_path() : folder, lidars_, points_);
+    journal_ =
+        std::make_unique<Journal>(folder.empty() ? std::filesystem::temp_directory_path() : folder, lidars_, points_);
     rig_ = &setup.rig();
   }
 
@@ -67,7 +72,7 @@ class Refine final : public Backend, public mapping::Refinement {
     last_ = last;
     if (const auto scale = scale_block()) {
       calibration_.imu_scale = last.block(*scale);
-      calibration_.imu_scale_sigma = TUNE("SCALE", 1) * last.layout().spec(*scale).prior_sigma.maxCoeff();
+      calibration_.imu_scale_sigma = last.layout().spec(*scale).prior_sigma.maxCoeff();
     }
     for (const Sensor* sensor : lidars_) {
       adjustment::Lidar& lidar = calibration_.lidars.emplace_back();
@@ -75,7 +80,9 @@ class Refine final : public Backend, public mapping::Refinement {
       lidar.time_offset = last.time_offset(*sensor);
       lidar.has_beams = true;
       // Without an IMU, the first LiDAR is what the others are calibrated against.
-      if (rig_->has_imu() || sensor != lidars_.front()) lidar.sigma << Vec3::Constant(0.004), Vec3::Constant(0.01), 0.002;
+      if (rig_->has_imu() || sensor != lidars_.front()) {
+        lidar.sigma << Vec3::Constant(kRotationSigma), Vec3::Constant(kPositionSigma), kOffsetSigma;
+      }
     }
   }
 
@@ -159,7 +166,8 @@ class Refine final : public Backend, public mapping::Refinement {
       const adjustment::Lidar& lidar = frames_[i].calibration->lidars.front();
       const std::size_t before = follows(i) ? i - 1 : i;
       const Stamp begin = entries[before].odometry.stamp;
-      const double earlier = follows(i) ? (lidar.time_offset - entry.time_offset) / to_seconds(entry.odometry.stamp - begin) : 0;
+      const double earlier =
+          follows(i) ? (lidar.time_offset - entry.time_offset) / to_seconds(entry.odometry.stamp - begin) : 0;
       const auto add = [&](Stamp stamp, double phase, const Pose& T_odom_imu) {
         const Pose T_map_imu = interpolate(frames_[before].pose, frames_[i].pose, phase - earlier);
         cameras_.anchors.push_back({stamp, T_map_imu * lidar.T_body_lidar * (T_odom_imu * entry.mounting).inverse()});

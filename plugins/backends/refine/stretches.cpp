@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
+#include "plait/support/chain/inbox.hpp"
 #include "plait/support/keyframe_rule.hpp"
-#include "plugins/backends/adjustment/tune.hpp"
 
 namespace plait::refine {
 namespace {
@@ -22,12 +22,29 @@ constexpr double kHold = 0.1;  ///< Of each tied frame, m.
 /// A tied run keeps its mean position over this many frames on each side.
 constexpr std::size_t kTiedFrames = 30;
 
-/// A link whose error is a random walk along the way.
-Link link_of(std::size_t to, const StampedPose& a, const StampedPose& b, double rotation_drift, double position_drift) {
+/// How fast a path's tilt, heading and position drift, as random walks along the way: rad/√m and m/√m.
+struct Drift {
+  double tilt = 0;
+  double heading = 0;
+  double position = 0;
+};
+/// An adjusted stretch has had gravity to hold its tilt, which keyframes alone would lose.
+constexpr Drift kAdjusted{1e-6, 1e-5, 3e-4};
+constexpr Drift kAcrossSeam{1e-6, 3e-3, 0.02};
+
+Link link_of(std::size_t to, const StampedPose& a, const StampedPose& b, const Drift& drift) {
   const double way = std::max((b.pose.p - a.pose.p).norm(), kLeastSpeed * to_seconds(b.stamp - a.stamp));
-  Vec6 drift;
-  drift << Vec3::Constant(rotation_drift), Vec3::Constant(position_drift);
-  return {to - 1, to, a.pose.inverse() * b.pose, way * Mat6(drift.cwiseAbs2().asDiagonal())};
+  Vec6 sigma;
+  sigma << drift.tilt, drift.tilt, drift.heading, Vec3::Constant(drift.position);
+  const Mat6 covariance = way * sigma.cwiseAbs2().asDiagonal();
+  return {to - 1, to, a.pose.inverse() * b.pose, keyframe_chain::rotated(a.pose.R.transpose(), covariance)};
+}
+
+/// Turns a stretch about its first node, so that gravity points straight down.
+void level(Problem& stretch) {
+  const Mat3 R = inertial::levelled(Mat3::Identity(), -stretch.gravity);
+  const Pose T_level_map{R, stretch.nodes.front().pose.p - R * stretch.nodes.front().pose.p};
+  for (adjustment::Node& node : stretch.nodes) node.pose = T_level_map * node.pose;
 }
 
 /// The odometry's own steps are links too. They are weak beside the returns, and so count only where those are blind:
@@ -45,9 +62,9 @@ Problem problem_of(const Journal& journal, Frames frames, const Correction& corr
     if (!follows) continue;
     const adjustment::Node& before = problem.nodes[i - 1];
     const double haste = std::max(1.0, node.velocity.norm() / kWalkingSpeed);
-    problem.links.push_back(link_of(i, {before.stamp, before.pose}, {node.stamp, node.pose}, settings.rotation_drift,
-                                    haste * settings.position_drift));
-    problem.links.back().covariance += TUNE("GROW", 1) * entry.growth;
+    const Drift drift{settings.rotation_drift, settings.rotation_drift, haste * settings.position_drift};
+    problem.links.push_back(link_of(i, {before.stamp, before.pose}, {node.stamp, node.pose}, drift));
+    problem.links.back().covariance += entry.growth;
   }
   return problem;
 }
@@ -92,7 +109,8 @@ class Summary {
       const Pose T_keyframe_map = adjusted_.back().pose.inverse();
       for (; sweep != stretch.sweeps.end() && sweep->to == i; ++sweep) {
         for (const Vec3& position : returns_in_map(stretch, *sweep)) {
-          if (++returns_ % stride_ == 0) keyframes_.back().points.emplace_back((T_keyframe_map * position).cast<float>());
+          if (++returns_ % stride_ == 0)
+            keyframes_.back().points.emplace_back((T_keyframe_map * position).cast<float>());
         }
       }
     }
@@ -114,9 +132,16 @@ class Summary {
     const StampedPose start{node.stamp, correction_->apply(node.stamp, entry.odometry.pose)};
     const StampedPose now{node.stamp, node.pose};
     if (!at_seam) {
-      links_.push_back(link_of(keyframes_.size(), adjusted_.back(), now, TUNE("TOPR", 1e-5), TUNE("TOPP", 3e-4)));
+      links_.push_back(link_of(keyframes_.size(), adjusted_.back(), now, kAdjusted));
     } else if (!keyframes_.empty() && entry.segment == segment_) {
-      links_.push_back(link_of(keyframes_.size(), {adjusted_.back().stamp, keyframes_.back().pose}, start, 3e-3, 0.02));
+      // Two stretches agree on the vertical if they had an IMU, and on nothing else.
+      const Pose& before = adjusted_.back().pose;
+      StampedPose onward{node.stamp, before * keyframes_.back().pose.inverse() * start.pose};
+      const bool levelled = entry.step.count > 0 && node.hold == adjustment::kFree;
+      if (levelled) onward.pose.R = inertial::levelled(onward.pose.R, node.pose.R.row(2).transpose());
+      Drift drift = kAcrossSeam;
+      if (!levelled) drift.tilt = drift.heading;
+      links_.push_back(link_of(keyframes_.size(), adjusted_.back(), onward, drift));
     }
     segment_ = entry.segment;
     keyframes_.push_back({start.pose, {}, node.hold / 4});
@@ -143,7 +168,8 @@ std::vector<std::vector<const Journal::Entry*>> groups_of(const Journal& journal
     const auto is_before = [&](const Journal::Entry& entry) { return entry.odometry.stamp < stamp; };
     return labels[std::partition_point(entries.begin(), entries.end() - 1, is_before)->segment];
   };
-  for (const auto& [earlier, later] : correction.loops) std::ranges::replace(labels, label_at(later), label_at(earlier));
+  for (const auto& [earlier, later] : correction.loops)
+    std::ranges::replace(labels, label_at(later), label_at(earlier));
 
   std::map<int, std::vector<const Journal::Entry*>> by_label;
   for (const Journal::Entry& entry : entries) by_label[labels[entry.segment]].push_back(&entry);
@@ -154,7 +180,7 @@ std::vector<std::vector<const Journal::Entry*>> groups_of(const Journal& journal
 }
 
 Group adjust_group(const Journal& journal, Frames frames, const Correction& correction, const Problem& calibration,
-                      const Settings& settings) {
+                   const Settings& settings) {
   const std::size_t count = 1 + (frames.size() - 1) / static_cast<std::size_t>(settings.stretch);
   Summary summary(correction, count);
   Group result;
@@ -164,6 +190,7 @@ Group adjust_group(const Journal& journal, Frames frames, const Correction& corr
     const adjustment::Thickness thickness = solve(problem, settings.options);
     result.thickness.before += thickness.before / static_cast<double>(count);
     result.thickness.after += thickness.after / static_cast<double>(count);
+    if (count > 1 && !settings.tied) level(problem);
     const auto found = std::make_shared<const Problem>(calibration_of(problem));
     for (const adjustment::Node& node : problem.nodes) result.frames.push_back({node.pose, found});
     if (count > 1) summary.add(problem, stretch);
