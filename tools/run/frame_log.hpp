@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "plait/correction.hpp"
 #include "plait/output.hpp"
+#include "plait/pieces.hpp"
 #include "plait/report.hpp"
 #include "tools/run/run.hpp"
 
@@ -24,9 +26,16 @@ class FrameLog {
   void summarise(Summary& summary) const;
 
  private:
+  void write_rows();
+
   std::filesystem::path folder_;
   OutputFile table_;
   OutputFile odometry_;
+  std::vector<FrameResult> held_;   ///< Rows that wait for the header.
+  std::optional<bool> within_map_;  ///< Known once the header is written.
+  int placing_segment_ = 0;
+  int segment_ = 0;
+  Pieces pieces_;
   std::vector<StampedPose> poses_;
   std::vector<double> milliseconds_;
   std::size_t degraded_ = 0;

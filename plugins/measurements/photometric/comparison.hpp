@@ -12,6 +12,7 @@ namespace plait::photometric {
 struct Tally {
   int valid = 0;
   int rejected = 0;
+  int beyond_sigma = 0;  ///< Of both kinds, with residuals of more than their σ.
   double rms_sum = 0;  ///< Over the valid ones.
 
   Tally& operator+=(const Tally& other);
@@ -52,6 +53,10 @@ class Comparer {
   /// `prior` is the covariance of T_reference_current.
   Comparison compare(const Reference& reference, const Relation& relation, const Mat6& prior, int level);
 
+  /// Adapts an anchor's σ across its ray to a frame's residuals.
+  void learn(const Tally& tally);
+  double bearing_noise() const { return bearing_noise_; }
+
  private:
   /// The geometry of a pair.
   struct Match {
@@ -63,13 +68,14 @@ class Comparer {
   };
 
   void match(const Reference& reference, const Pose& T_reference_current, const Mat6& prior, int level);
-  vision::Mat2f anchor_spread(const Vec3& anchor, const vision::Sight& sight) const;
+  vision::Mat2f anchor_spread(const Vec3& anchor, const Mat6& doubt, const vision::Sight& sight) const;
   template <int Rows>
   bool add_rows(std::size_t pair, std::size_t first_row, int unknowns, float weight, Tally& tally);
 
   const Settings* settings_;
   PatchCutter* cutter_;
   Brightness* brightness_;
+  double bearing_noise_;
   std::vector<Match> matches_;
   std::vector<Brightness::Pair> pairs_;
   std::vector<Brightness::Difference> differences_;
