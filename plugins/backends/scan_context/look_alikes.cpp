@@ -18,6 +18,8 @@ constexpr double kNeighbourhood = 100;  ///< m. Look-alikes are sought this far 
 constexpr double kTrail = 10;           ///< m. The latest places up to this far back are the evidence.
 constexpr std::size_t kMostPlaces = 200;
 constexpr double kLeastRefutation = 0.08;
+constexpr double kEdgeSupport = 0.3;
+constexpr double kEdgeLead = 0.04;
 
 /// Some places of one segment, in a frame at the position of the first, with the odometry's axes.
 struct Group {
@@ -113,8 +115,12 @@ std::optional<Sighting> find_again(const Places& places, const Place& later) {
   const Group old = surroundings(places, last, is_earlier);
   placing::Map map = old.map();
   const placing::Placement found = placing::Locator(map).locate(trail(places, later, is_earlier).cloud());
-  printf("n %zu v %d sup %.2f con %.2f lead %.3f det %d p %.1f %.1f %.1f\n", old.places.size(), (int)found.verdict, found.support, found.conflict, found.lead, found.detail, found.T_map_cloud.p.x(), found.T_map_cloud.p.y(), found.T_map_cloud.p.z()); //DBG
-  if (found.verdict != placing::Placement::Verdict::kUnique) return std::nullopt;
+  // At its edge a map confirms little. That will do if it contradicts little, and the rig was heading there.
+  const Vec3 expected = old.offset_of(later);
+  const bool likely = found.verdict == placing::Placement::Verdict::kNoMatch && found.support > kEdgeSupport &&
+                      found.conflict < kEdgeSupport / 2 && found.lead > kEdgeSupport * found.conflict + kEdgeLead &&
+                      (found.T_map_cloud.p - expected).norm() < kAgreement + expected.norm() / 2;
+  if (found.verdict != placing::Placement::Verdict::kUnique && !likely) return std::nullopt;
 
   std::optional<Sighting> nearest;
   for (std::size_t i = 0; i <= last; ++i) {

@@ -42,7 +42,9 @@ class ScanContext final : public Backend, public ConstraintSource {
     ++keyframes_;
     return [this, keyframe = std::move(*keyframe)] {
       Place place{keyframe.visit, {keyframe.scans, radius_}, {keyframe.scans, static_cast<std::size_t>(cloud_points_)}};
-      if (place.visit.segment != tied_segment_) look_for_map(place);
+      Place detailed{place.visit, place.descriptor, {keyframe.scans, kDetailedPoints}};
+      if (place.visit.segment > 0) look_for_map(detailed);
+      detailed_.add(std::move(detailed), kDetailedPlaces);
       if (place.visit.travelled >= next_attempt_) look_for_loop(place);
       places_.add(std::move(place), static_cast<std::size_t>(max_keyframes_));
     };
@@ -59,6 +61,8 @@ class ScanContext final : public Backend, public ConstraintSource {
  private:
   static constexpr std::size_t kShortlist = 10;
   static constexpr std::size_t kSubmapReach = 4;  ///< Keyframes on each side.
+  static constexpr std::size_t kDetailedPoints = 6000;
+  static constexpr std::size_t kDetailedPlaces = 24;
   static constexpr double kVoxelsPerPlane = 2.5;
   static constexpr double kSamePlace = 5;          ///< m.
   static constexpr double kNearGuess = 0.4;  ///< m.
@@ -113,14 +117,14 @@ class ScanContext final : public Backend, public ConstraintSource {
 
   /// After a loss. The descriptor knows a place only from nearby, so the map itself is searched, ever more seldom.
   void look_for_map(const Place& place) {
-    untied_places_ = places_.size() > 0 && places_[places_.size() - 1].visit.segment == place.visit.segment ? untied_places_ + 1 : 1;
-    const std::optional<Sighting> found = std::has_single_bit(untied_places_) ? find_again(places_, place) : std::nullopt;
+    segment_places_ = detailed_.size() > 0 && detailed_[detailed_.size() - 1].visit.segment == place.visit.segment ? segment_places_ + 1 : 1;
+    if (place.visit.segment == tied_segment_ && segment_places_ > kSubmapReach) return;
+    const std::optional<Sighting> found = std::has_single_bit(segment_places_) ? find_again(detailed_, place) : std::nullopt;
     if (!found) return;
-    const Place& earlier = places_[found->earlier];
+    const Place& earlier = detailed_[found->earlier];
     const auto is_earlier = [&](const Visit& visit) { return visit.segment == earlier.visit.segment; };
-    const Registration fit = register_to(place, earlier, places_.submap(found->earlier, kSubmapReach, is_earlier), found->T_earlier_later, kNearGuess);
-    printf("fit %d %.3f %.4f %.2f\n", fit.matches, fit.residual, fit.weakest, (fit.T_submap_cloud.p - found->T_earlier_later.p).norm()); //DBG
-    if (fit.matches < min_matches_ || fit.residual > max_residual_ || fit.weakest < min_weakest_ ||
+    const Registration fit = register_to(place, earlier, detailed_.submap(found->earlier, kSubmapReach, is_earlier), found->T_earlier_later, kNearGuess);
+    if (fit.matches < min_matches_ || fit.residual > max_residual_ ||
         (fit.T_submap_cloud.p - found->T_earlier_later.p).norm() > kNearGuess) {
       return;
     }
@@ -205,10 +209,11 @@ class ScanContext final : public Backend, public ConstraintSource {
 
   // The worker's.
   Places places_;
+  Places detailed_;  ///< Few and mostly recent, to find the rig in after a loss.
   Constraints constraints_;
   double next_attempt_ = 0;  ///< The distance travelled at which to search again.
   int tied_segment_ = 0;  ///< The last that was found again.
-  unsigned untied_places_ = 0;
+  unsigned segment_places_ = 0;
   std::optional<OutputFile> log_;
 };
 
