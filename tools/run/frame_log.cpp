@@ -113,8 +113,11 @@ void FrameLog::summarise(Summary& summary) const {
   summary.lost_frames = lost_;
   summary.notes.insert(summary.notes.end(), losses_.begin(), losses_.end());
   if (segment_ > 0) {
-    summary.notes.push_back(pieces_.count() == 1 ? "After each loss the rig was found again, so trajectory.tum is in one frame."
-        : fmt::format("trajectory.tum is in {} pieces that nothing ties together; `# break` marks where.", pieces_.count()));
+    summary.notes.push_back(
+        pieces_.count() == 1
+            ? "After each loss the rig was found again, so trajectory.tum is in one frame."
+            : fmt::format("trajectory.tum is in {} pieces that nothing ties together; `# break` marks where.",
+                          pieces_.count()));
   }
   if (poses_.empty()) return;
   summary.data_s = to_seconds(poses_.back().stamp - poses_.front().stamp);

@@ -1,8 +1,8 @@
-#include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "plait/error.hpp"
+#include "plait/pieces.hpp"
 #include "plait/plugin.hpp"
 #include "plait/sink.hpp"
 #include "plait/support/keyframe_rule.hpp"
@@ -32,8 +32,8 @@ class Atlas final : public Sink {
 
   void write(const Estimate& posterior, const FrameResult& result) override {
     const StampedPose now{result.stamp, result.navigation.pose};
-    std::vector<StampedPose>& trajectory = segments_.back().trajectory;
-    trajectory.push_back(now);
+    visit_.trajectory.push_back(now);
+    pieces_.add(result);
     if (result.status == Status::kLost) return;
     if (!view_begin_ || rule_.is_due(view_begin_->pose, now.pose)) {
       close_view();
@@ -46,30 +46,26 @@ class Atlas final : public Sink {
 
   void restart() override {
     close_view();
-    segments_.emplace_back();
+    restarted_ = true;
   }
 
   void report(Report& report) const override {
-    if (segments_.size() == 1 || all_segments_) return;
-    report.note("The atlas leaves out the surfaces of any segment that nothing ties to the longest.");
+    if (!restarted_ || all_segments_) return;
+    report.note("The atlas leaves out any segment that nothing ties to the longest.");
   }
 
   void close(const Correction& correction) override {
     close_view();
-    const std::vector<bool> kept = segments_to_keep(correction);
-    Visit visit;
-    for (std::size_t i = 0; i < segments_.size(); ++i) {
-      for (const auto& [stamp, pose] : segments_[i].trajectory) {
-        visit.trajectory.push_back({stamp, correction.apply(stamp, pose)});
-      }
-      if (!kept[i]) continue;
-      for (View& view : segments_[i].views) {
-        view.T_map_view = correction.apply(view.stamp, view.T_map_view);
-        visit.views.push_back(std::move(view));
-      }
-    }
-    writer_->add(visit);
-    placing::survey({&visit, 1}, [&](const Key& key, const Tile& tile) { writer_->add(key, tile); });
+    // A segment that nothing ties to the longest lies anywhere, and would spoil the map.
+    pieces_.tie(correction);
+    const auto is_stray = [&](const auto& moment) { return !all_segments_ && pieces_.at(moment.stamp) != 0; };
+    std::erase_if(visit_.trajectory, is_stray);
+    std::erase_if(visit_.views, is_stray);
+    for (auto& [stamp, pose] : visit_.trajectory) pose = correction.apply(stamp, pose);
+    for (View& view : visit_.views) view.T_map_view = correction.apply(view.stamp, view.T_map_view);
+
+    writer_->add(visit_);
+    placing::survey({&visit_, 1}, [&](const Key& key, const Tile& tile) { writer_->add(key, tile); });
     writer_->close();
   }
 
@@ -82,30 +78,7 @@ class Atlas final : public Sink {
     if (!begin || gatherer_.empty()) return;
     const Vec3 origin = gatherer_.viewpoint();
     const Cloud points = placing::evenly(placing::voxel_means(gatherer_.take(origin), kVoxel), view_points_);
-    segments_.back().views.push_back(
-        {std::midpoint(begin->stamp, view_end_), {Mat3::Identity(), origin}, PackedCloud(points)});
-  }
-
-  /// A segment that nothing ties to the others lies anywhere, and would spoil the map.
-  std::vector<bool> segments_to_keep(const Correction& correction) const {
-    const bool all_placed = correction.placed && correction.doubts.empty();
-    std::vector<std::size_t> group(segments_.size());
-    if (!all_segments_ && !all_placed) std::iota(group.begin(), group.end(), 0);
-    const auto group_at = [&](Stamp stamp) {
-      const auto holder = std::find_if(segments_.begin(), segments_.end() - 1, [&](const Visit& segment) {
-        return !segment.trajectory.empty() && stamp <= segment.trajectory.back().stamp;
-      });
-      return group[holder - segments_.begin()];
-    };
-    for (const auto& [earlier, later] : correction.loops)
-      std::ranges::replace(group, group_at(later), group_at(earlier));
-
-    std::vector<std::size_t> views(segments_.size());
-    for (std::size_t i = 0; i < group.size(); ++i) views[group[i]] += segments_[i].views.size();
-    const auto longest = static_cast<std::size_t>(std::ranges::max_element(views) - views.begin());
-    std::vector<bool> kept(group.size());
-    for (std::size_t i = 0; i < group.size(); ++i) kept[i] = group[i] == longest;
-    return kept;
+    visit_.views.push_back({std::midpoint(begin->stamp, view_end_), {Mat3::Identity(), origin}, PackedCloud(points)});
   }
 
   KeyframeRule rule_{.distance = 1, .angle = 45};
@@ -114,7 +87,9 @@ class Atlas final : public Sink {
 
   placing::Gatherer gatherer_{3000, 50};
   std::optional<Writer> writer_;
-  std::vector<Visit> segments_{1};  ///< In the odometry's frame.
+  Visit visit_;  ///< In the odometry's frame, until the end.
+  Pieces pieces_;
+  bool restarted_ = false;
   std::optional<StampedPose> view_begin_;
   Stamp view_end_ = 0;
 };

@@ -36,6 +36,7 @@ class Within : public testing::Test {
     std::vector<Row> rows;
     std::istringstream lines(testkit::read_file(scratch / file));
     for (std::string line; std::getline(lines, line);) {
+      if (line.starts_with('#')) continue;
       std::istringstream cells(line);
       rows.emplace_back();
       for (std::string cell; std::getline(cells, cell, separator);) rows.back().push_back(cell);
