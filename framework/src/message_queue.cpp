@@ -59,7 +59,9 @@ bool MessageQueue::must_shed(const Entry& entry) {
   const Clock::time_point now = Clock::now();
   if (now - entry.pushed < shedding_->late_after) return false;
   late_since_ = late_since_.value_or(now);
-  return now - *late_since_ >= shedding_->grace;
+  const auto last = last_taken_.find(entry.message.sensor);
+  return now - *late_since_ >= shedding_->grace && last != last_taken_.end() &&
+         std::chrono::nanoseconds(entry.message.stamp() - last->second) <= (now - entry.pushed) / 2;
 }
 
 std::optional<Message> MessageQueue::pop() {
@@ -68,9 +70,12 @@ std::optional<Message> MessageQueue::pop() {
     if (messages_.empty()) late_since_.reset();
     has_messages_.wait(lock, [&] { return closed_ || !messages_.empty(); });
     if (messages_.empty()) return std::nullopt;
-    if (!must_shed(messages_.front())) return remove(messages_.begin());
+    if (!must_shed(messages_.front())) break;
     drop_oldest();
   }
+  Message message = remove(messages_.begin());
+  if (shedding_) last_taken_[message.sensor] = message.stamp();
+  return message;
 }
 
 void MessageQueue::close() {

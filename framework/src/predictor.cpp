@@ -76,10 +76,13 @@ bool Predictor::Forecast::follow(const std::deque<ImuSample>& samples, const Gra
 }
 
 void Predictor::start_from(const FrameResult& frame, const State& posterior, const Graph& graph) {
-  Forecast next{posterior, frame, frame.stamp};
   std::unique_lock lock(mutex_);
+  // Catching up costs more the further the estimator lags, and must not keep it from closing the gap.
+  const Stamp lag = samples_.empty() ? 0 : samples_.back().stamp - frame.stamp;
+  if (forecast_ && lag > kLongestForecast && frame.stamp - forecast_->frame.stamp < lag / 4) return;
   const std::deque<ImuSample> known = samples_;
   lock.unlock();
+  Forecast next{posterior, frame, frame.stamp};
   next.follow(known, graph);
   lock.lock();
   forecast_ = std::move(next);

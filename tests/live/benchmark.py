@@ -34,9 +34,10 @@ def latency(laps=3):
     with Graph() as graph:
         list(play(graph, lap, laps, 1))
         sent = {stamp[4:12]: time for time, stamp in graph.raw('sent', '/imu')}
-        trips = [(time - sent[pose[4:12]]) / 1e6 for time, pose in graph.raw('got', '/plait/odometry') if pose[4:12] in sent]
-        print('From the peer to Plait and back, in ms: median {:.2f}, 99th percentile {:.2f}, most {:.2f}, of {} poses'.format(
-            *np.quantile(trips, [.5, .99, 1]), len(trips)))
+        trips = [(time - sent[pose[4:12]]) / 1e6 for time, pose in graph.raw('got', '/plait/odometry')
+                 if pose[4:12] in sent]
+        print('From the peer to Plait and back, in ms: median {:.2f}, 99th percentile {:.2f}, most {:.2f}, of {} poses'.
+              format(*np.quantile(trips, [.5, .99, 1]), len(trips)))
 
 
 def overload(laps=2):
@@ -47,11 +48,12 @@ def overload(laps=2):
         list(play(graph, lap, laps, 1))
         sent = graph.raw('sent', '/imu')
         stamps = [stamp_of(data) for _, data in sent]
-        ages = [(time - sent[np.searchsorted(stamps, stamp_of(data)) - 1][0]) / 1e9 for time, data in graph.raw('got', '/plait/scan')]
+        ages = [(time - sent[np.searchsorted(stamps, stamp_of(data)) - 1][0]) / 1e9
+                for time, data in graph.raw('got', '/plait/scan')]
         print('The age of each tenth frame when it was done, in s:', np.round(ages[::10], 2))
 
 
-def memory(laps=360, speed=20):
+def memory(laps=360, speed=30):
     with Graph(listen=['/plait/map', '/plait/path']) as graph:
         for number in play(graph, robot.drive(robot.LAP, 16, 256), laps, speed):
             if number % 30 == 0:

@@ -55,7 +55,8 @@ def part(first, last, topics=('/imu', '/points')):
 
 def run_offline(name, messages, *arguments):
     robot.record(HERE / name, [robot.static_tf(), *messages])
-    subprocess.run([PLAIT, 'run', HERE / name, '--out', HERE / f'{name}.run', *arguments], check=True, stdout=subprocess.PIPE)
+    subprocess.run([PLAIT, 'run', HERE / name, '--out', HERE / f'{name}.run', *arguments], check=True,
+                   stdout=subprocess.PIPE)
     return HERE / f'{name}.run'
 
 
@@ -85,10 +86,12 @@ class Checks(unittest.TestCase):
             self.assertTrue(all(0 < variance < .01 for variance in np.linalg.eigvalsh(covariance)), covariance)
 
         for cloud in got('/plait/scan')[-1], got('/plait/map')[-1]:
-            self.assertEqual([cloud.header.frame_id] + [field.name for field in cloud.fields], 'odom x y z intensity'.split())
+            self.assertEqual([cloud.header.frame_id] + [field.name for field in cloud.fields],
+                             'odom x y z intensity'.split())
             points = cloud.data.view(np.float32).reshape(cloud.width, 4)[:, :3]
             self.assertGreater(len(points), 2000)
-            self.assertLess(np.quantile(robot.off_surface(points @ T_world_odom[:3, :3].T + T_world_odom[:3, 3]), .95), .06)
+            self.assertLess(np.quantile(robot.off_surface(points @ T_world_odom[:3, :3].T + T_world_odom[:3, 3]), .95),
+                            .06)
         path = got('/plait/path')[-1].poses
         self.assertGreater(len(path), 10)
         for step in path:
@@ -111,20 +114,24 @@ class Checks(unittest.TestCase):
             summary = json.loads((live / 'summary.json').read_text())
             self.assertEqual(summary['scans'], json.loads((offline / 'summary.json').read_text())['scans'])
             self.assertGreaterEqual(summary['scans'], 49)
-            self.assertLessEqual({'atlas', 'map.ply', 'trajectory.tum', 'frames.csv'}, {file.name for file in live.iterdir()})
+            self.assertLessEqual({'atlas', 'map.ply', 'trajectory.tum', 'frames.csv'},
+                                 {file.name
+                                  for file in live.iterdir()})
 
             self.check_topics(graph.got, np.eye(4))
             poses = graph.got('/plait/odometry')
             self.assert_near([seconds(pose) for pose in poses], np.arange(1000 - len(poses), 1000) / 200, 1e-6)
             joints = joints_of(graph.got('/tf')[-1])
             self.assertEqual(set(joints), {('map', 'odom'), ('odom', 'base_footprint')})
-            self.assert_near(joints['odom', 'base_footprint'] @ robot.matrix(*robot.JOINTS['base_link'][1:]), pose_of(poses[-1]), 1e-9)
+            self.assert_near(joints['odom', 'base_footprint'] @ robot.matrix(*robot.JOINTS['base_link'][1:]),
+                             pose_of(poses[-1]), 1e-9)
             frames = [status for status in graph.statuses('tracking') if status.values]
             self.assertEqual([values_of(status)['status'] for status in frames],
                              [row.split(',')[1] for row in (live / 'frames.csv').read_text().splitlines()[1:]])
             if LIVE[0] == PLAIT:
                 for topic, name in OUTPUTS.items():
-                    self.assertEqual(graph.raw('found', topic)[0][1].decode(), f'typehash={robot.STORE.hash_rihs01(name)};')
+                    self.assertEqual(
+                        graph.raw('found', topic)[0][1].decode(), f'typehash={robot.STORE.hash_rihs01(name)};')
 
     def test_mishaps_are_survived_and_named(self):
         with Graph('--rig', small_run() / 'rig.yaml', ROS_DOMAIN_ID='7', ROS_LOCALHOST_ONLY='1') as graph:
@@ -132,8 +139,13 @@ class Checks(unittest.TestCase):
             graph.offer('/imu', '/points')
             graph.play(part(0, 4.5))
             cloud, garbled = part(0, 1, ['/points'])[0].data, robot.imu(4.4975, np.random.default_rng(1), '\x1b[2Jimu')
-            graph.play([garbled, Sent(4.5, '/imu', b'\0\1\0\0\1\2\3\4'), Sent(4.5, '/imu', b'\0\1\0\0' + b'\xff' * 64),
-                        Sent(4.5, '/points', cloud[:1000]), Sent(4.5, '/points', cloud[:28] + b'\xff' * 64)], start=False)
+            graph.play([
+                garbled,
+                Sent(4.5, '/imu', b'\0\1\0\0\1\2\3\4'),
+                Sent(4.5, '/imu', b'\0\1\0\0' + b'\xff' * 64),
+                Sent(4.5, '/points', cloud[:1000]),
+                Sent(4.5, '/points', cloud[:28] + b'\xff' * 64)
+            ], start=False)
             for sensor in 'imu', 'lidar', 'camera':  # It started without the camera, and now no stamp moves.
                 graph.wait_for(f'`{sensor}` is silent for')
             graph.offer('/camera/image')
@@ -166,13 +178,16 @@ class Checks(unittest.TestCase):
             graph.play(part(5, 10))
             graph.wait_for(lambda: any(seconds(pose) > 9.99 for pose in graph.got('/plait/odometry')[-1:]))
             first = np.loadtxt(small_run() / 'trajectory.tum')[0]
-            T_map_world = robot.matrix(first[1:4], first[4:]) @ np.linalg.inv(base_pose(first[0] - robot.EPOCH / 1e9) @ robot.T_BASE['imu'])
-            placed = [(joints_of(tf)['map', 'odom'], pose) for tf, pose in zip(graph.got('/tf'), graph.got('/plait/odometry'))
+            T_map_world = robot.matrix(first[1:4], first[4:]) @ np.linalg.inv(
+                base_pose(first[0] - robot.EPOCH / 1e9) @ robot.T_BASE['imu'])
+            placed = [(joints_of(tf)['map', 'odom'], pose)
+                      for tf, pose in zip(graph.got('/tf'), graph.got('/plait/odometry'))
                       if ('map', 'odom') in joints_of(tf)]
             self.assertTrue(placed)
             for T_map_odom, pose in placed:
                 self.assert_near(T_map_odom @ pose_of(pose), T_map_world @ base_pose(seconds(pose)), .1)
-            self.assertEqual(values_of(graph.statuses('tracking')[-1])['placed'], 'true')
+            self.assertEqual([values_of(status) for status in graph.statuses('tracking')
+                              if status.values][-1]['placed'], 'true')
 
     def test_it_never_gives_a_frame_a_second_parent(self):
         with Graph('--pipeline', 'lio', ROS_STATIC_PEERS='127.0.0.1') as graph:
@@ -180,32 +195,67 @@ class Checks(unittest.TestCase):
             graph.offer('/imu', '/points')
             graph.play(part(0, 2.5))
             graph.wait_for(lambda: graph.got('/tf'))
-            self.assertEqual(set(joints_of(graph.got('/tf')[0])), {('map', 'plait_odom'), ('plait_odom', 'plait_base_link')})
+            self.assertEqual(set(joints_of(graph.got('/tf')[0])), {('map', 'plait_odom'),
+                                                                   ('plait_odom', 'plait_base_link')})
             self.assertEqual(graph.interrupt(), 0)
+
+    def test_a_lidar_alone_in_a_namespace(self):
+        with Graph('--namespace', 'robot', listen=['/robot/plait/odometry']) as graph:
+            graph.offer('/imu', '/points', matched=False)  # Another robot's.
+            graph.offer('/robot/points')
+            graph.play([message._replace(topic='/robot/points') for message in part(0, 3, ['/points'])])
+            graph.wait_for(lambda: len(graph.got('/robot/plait/odometry')) > 25)
+            first, *_, last = graph.got('/robot/plait/odometry')
+            T_world_first, T_world_last = base_pose([seconds(first), seconds(last)]) @ robot.T_BASE['lidar']
+            self.assert_near(
+                np.linalg.inv(pose_of(first)) @ pose_of(last),
+                np.linalg.inv(T_world_first) @ T_world_last, .1)
+            self.assertIn('No TF joins `base_link`', graph.said())
+
+    def test_a_wrong_rig_is_named(self):
+        with Graph('--pipeline', 'lio') as graph:
+            graph.offer_tf(robot.static_tf(robot.JOINTS | {'lidar': ('base_link', (.1, 0, .6), (1, 0, 0, 0))}))
+            graph.offer('/imu', '/points')
+            graph.play(part(0, 10), speed=2)
+            graph.wait_for('`imu` is silent')
+            self.assertEqual(graph.interrupt(), 3)
+            self.assertIn('The rig does not fit the data', graph.said())
 
     def test_what_keeps_it_from_starting_is_named(self):
         small = '<Internal><SocketReceiveBufferSize min="16KiB" max="16KiB"/></Internal>'
         with Graph('--rig', small_run() / 'rig.yaml', CYCLONEDDS_URI=small) as graph:
             graph.offer('/imu', qos='exclusive', matched=False)
             graph.offer('/points', qos='')
-            graph.wait_for(lambda: any('matched in its ownership' in status.message for status in graph.statuses('tracking')))
+            graph.wait_for(
+                lambda: any('matched in its ownership' in status.message for status in graph.statuses('tracking')))
             graph.play([robot.cloud(0, np.random.default_rng(1), 128, 1024)] * 5)
             graph.wait_for('net.core.rmem_max')
             self.assertEqual(graph.interrupt(), 1)
 
     def test_bad_settings_are_refused(self):
         for variables, arguments, words in [
-            ({'ROS_DOMAIN_ID': '233'}, [], 'from 0 to 232'),
-            ({'ROS_AUTOMATIC_DISCOVERY_RANGE': 'NEAR'}, [], 'must be SUBNET'),
-            ({'ROS_STATIC_PEERS': '127.0.0.1, 127.0.0.1'}, [], 'semicolons'),
-            ({'RMW_IMPLEMENTATION': 'rmw_zenoh_cpp'}, [], 'plait_ros'),
-            ({'CYCLONEDDS_URI': '<Nonsense/>'}, [], 'CYCLONEDDS_URI'),
+            ({
+                'ROS_DOMAIN_ID': '233'
+            }, [], 'from 0 to 232'),
+            ({
+                'ROS_AUTOMATIC_DISCOVERY_RANGE': 'NEAR'
+            }, [], 'must be SUBNET'),
+            ({
+                'ROS_STATIC_PEERS': '127.0.0.1, 127.0.0.1'
+            }, [], 'semicolons'),
+            ({
+                'RMW_IMPLEMENTATION': 'rmw_zenoh_cpp'
+            }, [], 'plait_ros'),
+            ({
+                'CYCLONEDDS_URI': '<Nonsense/>'
+            }, [], 'CYCLONEDDS_URI'),
             ({}, ['--namespace', 'my robot'], 'no ROS namespace'),
             ({}, ['--odom-frame', 'map'], 'three different names'),
             ({}, ['--with', 'mcap'], '--out'),
             ({}, ['--out', small_run()], 'is not empty'),
         ]:
-            ended = subprocess.run([PLAIT, 'live', *arguments], env=ENVIRONMENT | variables, capture_output=True, text=True, timeout=60)
+            ended = subprocess.run([PLAIT, 'live', *arguments], env=ENVIRONMENT | variables, capture_output=True,
+                                   text=True, timeout=60)
             self.assertEqual(ended.returncode, 2, ended.stderr)
             self.assertIn(words, ended.stderr)
 
@@ -218,8 +268,10 @@ class Checks(unittest.TestCase):
                 self.assertEqual(own.hash_rihs01(channel.msgtype), robot.STORE.hash_rihs01(OUTPUTS[channel.topic]))
             for channel, _, data in file.messages():
                 topics[channel.topic].append(robot.STORE.deserialize_cdr(data, channel.msgtype))
-            self.assertEqual({channel.topic: channel.msgcount for channel in file.connections},
-                             {topic: len(messages) for topic, messages in topics.items()})
+            self.assertEqual({channel.topic: channel.msgcount
+                              for channel in file.connections},
+                             {topic: len(messages)
+                              for topic, messages in topics.items()})
         self.check_topics(topics.get, robot.T_BASE['imu'])
         self.assert_near([xyz(pose.pose.pose.position) for pose in topics['/plait/odometry']],
                          np.loadtxt(small_run() / 'odometry.tum')[:, 1:4], 1e-5)

@@ -24,7 +24,14 @@ if [name for _, name in socket.if_nameindex()] != ['lo']:
 PLAIT, PEER = os.environ['PLAIT'], os.environ['PEER']
 # Another program that takes the place of `plait live`, such as the ROS 2 node.
 LIVE = shlex.split(os.environ['LIVE']) if 'LIVE' in os.environ else [PLAIT, 'live']
-ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith(('ROS_', 'RMW_', 'CYCLONE', 'FAST'))}
+ENVIRONMENT = {
+    key: value
+    for key, value in os.environ.items() if not key.startswith(('ROS_', 'RMW_', 'CYCLONE', 'FAST'))
+}
+
+
+def type_of(topic):
+    return (OUTPUTS | TYPES)[topic.removeprefix('/robot')]
 
 
 def dds_type(name):
@@ -36,12 +43,13 @@ class Graph:
         self.folder = tempfile.TemporaryDirectory()
         self.log, events = Path(self.folder.name, 'log'), Path(self.folder.name, 'events')
         with self.log.open('w') as log, events.open('w') as written:
-            self.plait = subprocess.Popen([*LIVE, *map(str, arguments)], stdout=log, stderr=log, env=ENVIRONMENT | variables)
+            self.plait = subprocess.Popen([*LIVE, *map(str, arguments)], stdout=log, stderr=log,
+                                          env=ENVIRONMENT | variables)
             self.peer = subprocess.Popen([PEER, variables.get('ROS_DOMAIN_ID', '0')], stdin=subprocess.PIPE,
                                          stdout=written, env=ENVIRONMENT)
         self.file, self.events = events.open('rb'), defaultdict(list)
         for topic in listen:
-            self.command(f'reader rt{topic} {dds_type(OUTPUTS[topic])}\nawait rt{topic}')
+            self.command(f'reader rt{topic} {dds_type(type_of(topic))}\nawait rt{topic}')
 
     def __enter__(self):
         return self
@@ -61,7 +69,7 @@ class Graph:
 
     def offer(self, *topics, qos='reliable', matched=True):
         for topic in topics:
-            self.command(f'writer rt{topic} {dds_type(TYPES[topic])} {qos}')
+            self.command(f'writer rt{topic} {dds_type(type_of(topic))} {qos}')
         for topic in topics if matched else ():
             self.command(f'await rt{topic}')
 
@@ -75,7 +83,8 @@ class Graph:
             self.command('start')
             self.origin = messages[0].time
         for message in messages:
-            self.command(f'send rt{message.topic} {(message.time - self.origin) / speed} {len(message.data)}', message.data)
+            self.command(f'send rt{message.topic} {(message.time - self.origin) / speed} {len(message.data)}',
+                         message.data)
 
     def raw(self, kind, topic):
         """The times and bytes of those events so far."""
@@ -89,10 +98,13 @@ class Graph:
             self.events[event[0], event[1]].append((int(event[2]), data))
 
     def got(self, topic):
-        return [STORE.deserialize_cdr(data, OUTPUTS[topic]) for _, data in self.raw('got', topic)]
+        return [STORE.deserialize_cdr(data, type_of(topic)) for _, data in self.raw('got', topic)]
 
     def statuses(self, name):
-        return [status for message in self.got('/diagnostics') for status in message.status if status.name == 'plait: ' + name]
+        return [
+            status for message in self.got('/diagnostics') for status in message.status
+            if status.name == 'plait: ' + name
+        ]
 
     def said(self):
         return self.log.read_text()

@@ -105,8 +105,10 @@ def cloud(time, noise, lines, columns):
     points = np.zeros((lines, columns), [('xyz', '3f4'), ('intensity', 'f4'), ('t', 'u4'), ('ring', 'u4')])
     points['xyz'], points['intensity'] = noise.normal(ranges, .005)[..., None] * rays, brightness
     points['t'], points['ring'] = 1e8 * share, np.arange(lines)[:, None]
-    fields = [new('sensor_msgs/PointField', name, 4 * i, 7 if i < 4 else 6, 1)
-              for i, name in enumerate(['x', 'y', 'z', 'intensity', 't', 'ring'])]
+    fields = [
+        new('sensor_msgs/PointField', name, 4 * i, 7 if i < 4 else 6, 1)
+        for i, name in enumerate(['x', 'y', 'z', 'intensity', 't', 'ring'])
+    ]
     return sent(time + .103, '/points', header(time, 'lidar'), lines, columns, fields, False, 24, 24 * columns,
                 points.view(np.uint8).ravel(), True)
 
@@ -115,18 +117,22 @@ def image(time, width=320, height=240, focal=250.):
     u, v = np.meshgrid(np.arange(width) - width / 2, np.arange(height) - height / 2)
     _, brightness = trace(base_pose(time) @ T_BASE['camera'], np.stack([u / focal, v / focal, 0 * u + 1], -1))
     K = np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]])
-    return [sent(time + .01, '/camera/image', header(time, 'camera'), height, width, 'mono8', 0, width,
-                 brightness.astype(np.uint8).ravel()),
-            sent(time + .01, '/camera/camera_info', header(time, 'camera'), height, width, 'plumb_bob', np.zeros(5),
-                 K.ravel(), np.eye(3).ravel(), np.c_[K, np.zeros(3)].ravel(), 0, 0,
-                 new('sensor_msgs/RegionOfInterest', 0, 0, 0, 0, False))]
+    return [
+        sent(time + .01, '/camera/image', header(time, 'camera'), height, width, 'mono8', 0, width,
+             brightness.astype(np.uint8).ravel()),
+        sent(time + .01, '/camera/camera_info', header(time, 'camera'), height, width, 'plumb_bob', np.zeros(5),
+             K.ravel(),
+             np.eye(3).ravel(), np.c_[K, np.zeros(3)].ravel(), 0, 0,
+             new('sensor_msgs/RegionOfInterest', 0, 0, 0, 0, False))
+    ]
 
 
 def static_tf(joints=JOINTS):
     return sent(0, '/tf_static', [
         new('geometry_msgs/TransformStamped', header(0, parent), child,
             new('geometry_msgs/Transform', new('geometry_msgs/Vector3', *p), new('geometry_msgs/Quaternion', *q)))
-        for child, (parent, p, q) in joints.items()])
+        for child, (parent, p, q) in joints.items()
+    ])
 
 
 def initial_pose(x, y, frame='map'):
@@ -146,11 +152,16 @@ def drive(seconds, lines, columns, camera=False):
 def later(message, seconds):
     """The same, stamped and sent a whole number of seconds later."""
     stamp = int.from_bytes(message.data[4:8], 'little') + seconds
-    return Sent(message.time + seconds, message.topic, message.data[:4] + stamp.to_bytes(4, 'little') + message.data[8:])
+    return Sent(message.time + seconds, message.topic,
+                message.data[:4] + stamp.to_bytes(4, 'little') + message.data[8:])
 
 
 def record(folder, messages):
     with Writer(folder, version=8) as bag:
-        topics = {topic: bag.add_connection(topic, TYPES[topic], typestore=STORE) for topic in {m.topic for m in messages}}
+        topics = {
+            topic: bag.add_connection(topic, TYPES[topic], typestore=STORE)
+            for topic in {m.topic
+                          for m in messages}
+        }
         for message in messages:
             bag.write(topics[message.topic], EPOCH + round(message.time * 1e9), message.data)

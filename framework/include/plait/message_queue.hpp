@@ -19,7 +19,8 @@ enum class Overflow {
 };
 
 /// Keeps a slow reader near the present. Once messages have been late for `grace`, in which a reader that was only held
-/// up can catch up, it sheds each late scan and image until the queue has been empty.
+/// up can catch up, it thins out the late scans and images until the queue has been empty. Those that it keeps are half
+/// their delay apart, so the reader is never blind for long, and lags by twice the time that one of them costs it.
 struct Shedding {
   std::chrono::milliseconds late_after{250};
   std::chrono::milliseconds grace{2000};
@@ -60,6 +61,7 @@ class MessageQueue {
   std::condition_variable has_messages_;
   std::deque<Entry> messages_;
   std::optional<Clock::time_point> late_since_;
+  std::map<int, Stamp> last_taken_;  ///< By sensor.
   std::size_t bytes_ = 0;
   std::size_t bulky_ = 0;  ///< How many of the messages are scans or images.
   bool closed_ = false;

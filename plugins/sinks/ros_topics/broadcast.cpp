@@ -23,6 +23,7 @@ Diagnosis diagnose(const FrameResult& frame) {
                        {"segment", std::to_string(frame.segment)},
                        {"position_sigma_m", fmt::format("{:.4f}", sigma)},
                        {"frame_ms", fmt::format("{:.2f}", frame.milliseconds)}}};
+  if (!frame.faults.empty()) diagnosis.values.emplace_back("faults", fmt::to_string(fmt::join(frame.faults, "; ")));
   if (frame.placed) diagnosis.values.emplace_back("placed", *frame.placed ? "true" : "false");
   if (frame.placed == false) diagnosis.message += "; not placed in the stored map";
   if (frame.status == Status::kDegraded || frame.placed == false) diagnosis.level = Diagnosis::kWarn;

@@ -220,12 +220,12 @@ TEST_F(Live, RefusesALidarOnAnotherClockLongBeforeTheEnd) {
   }
 }
 
-TEST(MessageQueue, ShedsLateScansOnlyAfterItsGrace) {
+TEST(MessageQueue, ThinsOutLateScansOnlyAfterItsGrace) {
   const auto left_with = [](std::chrono::milliseconds grace) {
     MessageQueue queue(1 << 20, Overflow::kDropOldest, Shedding{.late_after = {}, .grace = grace});
-    for (int i = 0; i < 3; ++i) {
-      queue.push({0, ImuSample{}});
-      queue.push({1, std::make_shared<const Scan>()});
+    for (const Stamp stamp : {Stamp{0}, Stamp{1}, from_seconds(3600)}) {
+      queue.push({0, ImuSample{stamp}});
+      queue.push({1, std::make_shared<const Scan>(Scan{stamp, {}})});
     }
     queue.close();
     std::vector<int> sensors;
@@ -234,7 +234,7 @@ TEST(MessageQueue, ShedsLateScansOnlyAfterItsGrace) {
     return sensors;
   };
   EXPECT_THAT(left_with(std::chrono::hours(1)), testing::ElementsAre(0, 1, 0, 1, 0, 1));
-  EXPECT_THAT(left_with({}), testing::ElementsAre(0, 0, 0));
+  EXPECT_THAT(left_with({}), testing::ElementsAre(0, 1, 0, 0, 1));
 }
 
 TEST(MessageQueue, StaysBoundedWithImuSamplesAlone) {
