@@ -299,7 +299,12 @@ class Session {
 }  // namespace
 
 Result serve(const Options& options, Network& network, const Host& host) {
-  return Session(options, network, host).serve();
+  try {
+    const Result result = Session(options, network, host).serve();
+    return {printable(result.summary), result.trusted};
+  } catch (const InputError& error) {
+    throw InputError(printable(error.what()));
+  }
 }
 
 }  // namespace plait::live

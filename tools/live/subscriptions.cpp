@@ -1,5 +1,7 @@
 #include "tools/live/subscriptions.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "plait/rig.hpp"
@@ -70,7 +72,7 @@ std::string Subscriptions::explain_silence(const std::string& topic) const {
     for (const auto& [kind, reader] : known->second.readers) {
       if (!reader) return topic + " cannot be read: " + known->second.refusal;
       if (const std::string policy = reader->mismatch(); !policy.empty()) {
-        return topic + " had a publisher whose QoS could not be matched in its " + policy;
+        return fmt::format("{} had a publisher whose QoS could not be matched in its {}", topic, policy);
       }
     }
   }

@@ -21,16 +21,15 @@ double longest_silence(const Sensor& sensor) {
   return sensor.type == kLidar ? 1 : 3;
 }
 
-/// Names from the network end up in these lines, and must stay text in a terminal.
-std::string printable(std::string line) {
-  std::ranges::replace_if(
-      line, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
-  return line;
-}
-
 bool is_fresh(const std::optional<Clock::time_point>& time) { return time && seconds_since(*time) < kWarningLasts; }
 
 }  // namespace
+
+std::string printable(std::string text) {
+  const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0 && letter != '\n'; };
+  std::ranges::replace_if(text, is_control, ' ');
+  return text;
+}
 
 void Watchdog::tell(Host::Level level, std::string sentence) {
   // A number that stands alone is a count or a measure. One within a word is part of a name, as in `lidar2`.

@@ -7,6 +7,9 @@
 
 namespace plait::live {
 
+/// Without control characters, but for line ends: names from the network must stay text in a terminal.
+std::string printable(std::string text);
+
 /// Says how things are, by the computer's clock: on /diagnostics each second and whenever a level changes, and to the
 /// user whenever there is something new.
 class Watchdog {

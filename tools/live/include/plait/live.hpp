@@ -83,7 +83,7 @@ struct Host {
   enum Level { kNote, kWarning };
 
   std::function<bool()> must_stop;
-  /// A line for the user, with no control characters.
+  /// A sentence or two for the user.
   std::function<void(Level, const std::string&)> tell;
 };
 
