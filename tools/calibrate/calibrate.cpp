@@ -11,12 +11,15 @@ namespace plait::calibrate {
 namespace {
 
 /// A calibration mends no unit, mirror or missing gravity, but the rig check names them.
-void ask_rig_check(const Rig& rig, const Footage& footage, std::vector<std::string>& notes) {
+void ask_rig_check(Result& result, const Footage& footage) {
+  const Rig rig = result.first_rig();
   rig_check::Watch watch(rig);
   for (const Message& message : footage.messages) watch.see(message);
   watch.finish();
   for (const rig_check::Finding& finding : watch.findings()) {
-    if (finding.level >= rig_check::Finding::Level::kWarning) notes.push_back(describe(finding));
+    using Level = rig_check::Finding::Level;
+    const bool helps = !finding.fix.empty() || !result.search.sensors.contains(rig.find(finding.sensor)->index);
+    if (finding.level >= (helps ? Level::kWarning : Level::kFault)) result.notes.push_back(describe(finding));
   }
 }
 
@@ -32,6 +35,12 @@ bool has_mounting(const Result& result, int sensor) {
 
 bool Result::is_usable() const {
   return unmounted.empty() && std::ranges::count(judgement.verdicts, Verdict::kNotSettled) == 0;
+}
+
+Rig Result::first_rig() const {
+  Rig rig = given.rig;
+  for (const int index : given.unmounted) rig.sensors[index].T_imu_sensor = search.placed.sensors[index].T_imu_sensor;
+  return rig;
 }
 
 Pipeline calibration_pipeline(const std::vector<std::string>& settings) {
@@ -64,7 +73,7 @@ Result calibrate(const PartialRig& given, const Footage& footage, const Pipeline
     result.notes.push_back(
         fmt::format("{}: its own values contradict each other, so look at it first.", given.rig.sensors[sensor].name));
   }
-  if (!result.is_usable()) ask_rig_check(result.search.placed, footage, result.notes);
+  if (!result.is_usable()) ask_rig_check(result, footage);
   return result;
 }
 

@@ -24,11 +24,14 @@ struct Result {
 
   /// Whether the rig can be used: it is whole, and nothing failed to settle.
   bool is_usable() const;
+  /// The user's rig, with the coarse stage's mountings where it had none.
+  Rig first_rig() const;
 };
 
 /// The pipeline that plays the footage, with `--set`'s settings.
 Pipeline calibration_pipeline(const std::vector<std::string>& settings = {});
 
+/// The rig has a LiDAR, and at least one unknown.
 Result calibrate(const PartialRig& given, const Footage& footage, const Pipeline& pipeline, const Progress& progress);
 
 }  // namespace plait::calibrate

@@ -89,9 +89,7 @@ std::string picture_of(const Image& image, int index, const Rig& rig, const Sear
 
 json pictures_of(const Result& result, const Footage& footage) {
   const Search& search = result.search;
-  Rig before = result.given.rig;
-  for (const int index : result.given.unmounted)
-    before.sensors[index].T_imu_sensor = search.placed.sensors[index].T_imu_sensor;
+  const Rig before = result.first_rig();
   json pictures = json::array();
   for (const Sensor* camera : result.judgement.rig.of_type(kCamera)) {
     if (!search.sensors.contains(camera->index)) continue;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <future>
 
+#include "plait/error.hpp"
 #include "plait/installation.hpp"
 #include "plait/odometry.hpp"
 #include "plait/parallel.hpp"
@@ -113,15 +114,18 @@ Pass Player::play(const Take& take, Graph graph) const {
   Recorder recorder(*unknowns_, take.rig);
   Odometry odometry(std::move(graph), {},
                     [&](const FrameResult& result, const Estimate& posterior) { recorder.see(result, posterior); });
-  bool any = false;
   for (const Message& message : footage_->messages) {
     heed_interrupt();
     const Stamp time = message.stamp() - from_seconds(take.rig.sensors[message.sensor].time_offset);
     if (!take.sensors.contains(message.sensor) || time < take.from || time > take.to) continue;
     odometry.push(message);
-    any = true;
   }
-  if (any) odometry.finish();
+  try {
+    odometry.finish();
+  } catch (const InputError&) {
+    // A stretch may fall into a gap of the recording. It then has no frames, and counts as not tracked.
+    if (take.from == Take().from) throw;
+  }
   return recorder.take();
 }
 

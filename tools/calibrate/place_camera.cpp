@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostPairs = 160;
 constexpr std::size_t kFewestPairs = 8;
-constexpr std::size_t kFewestMatches = 10;
+constexpr std::size_t kFewestMatches = 7;
 constexpr std::size_t kMatchesKept = 16;
 constexpr double kLongestPair = 0.3;   ///< Seconds.
 constexpr double kNearestPatch = 0.7;  ///< Metres.
@@ -30,6 +30,24 @@ struct Pair {
   std::vector<Match> matches;
 };
 
+/// The best place for a patch in a box of the image.
+Vec2 best_corner(const vision::GreyView& image, const Camera& camera, const Vec2& centre, const Vec2& size) {
+  constexpr int kTries = 5;  // To each side.
+  Vec2 best = centre;
+  float most = 0;
+  for (int row = -kTries; row <= kTries; ++row) {
+    for (int column = -kTries; column <= kTries; ++column) {
+      const Vec2 pixel = centre + size.cwiseProduct(Vec2(column, row)) / (2 * kTries + 1);
+      const float score =
+          camera.sees(pixel, patch_tracker::kSide) ? patch_tracker::trackability(image, pixel.cast<float>()) : 0;
+      if (score <= most) continue;
+      most = score;
+      best = pixel;
+    }
+  }
+  return best;
+}
+
 /// Follows a grid of patches, and keeps those that also find their way back.
 std::vector<Match> follow_patches(vision::Pyramid& first, vision::Pyramid& second, const Camera& camera) {
   constexpr int kCells = 7;
@@ -46,9 +64,10 @@ std::vector<Match> follow_patches(vision::Pyramid& first, vision::Pyramid& secon
   // The middle comes first, since only there do the coarsest levels have room. Its flow leads the others.
   std::vector<Vec2> pixels;
   const Vec2 size(camera.width(), camera.height());
+  const Vec2 cell = size / (kCells + 1);
   for (int row = 1; row <= kCells; ++row) {
     for (int column = 1; column <= kCells; ++column)
-      pixels.emplace_back(size.cwiseProduct(Vec2(column, row)) / (kCells + 1));
+      pixels.push_back(best_corner(first.level(0), camera, cell.cwiseProduct(Vec2(column, row)), cell));
   }
   std::ranges::stable_sort(pixels, {}, [&](const Vec2& pixel) { return (pixel - size / 2).norm(); });
 

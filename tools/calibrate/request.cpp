@@ -27,9 +27,10 @@ void check_request(const Request& request) {
 }
 
 /// What `plait rig` would draft, without the cameras whose lenses the recording does not describe.
-PartialRig described_rig(Source& source, const std::string& recording, std::vector<std::string>& notes) {
+PartialRig described_rig(const std::string& recording, std::vector<std::string>& notes) {
   rig_import::Draft draft;
-  fill_from_recording(draft, source);
+  fill_from_recording(draft, *open_source(recording));
+  notes = draft.notes;
   std::erase_if(draft.sensors, [&](const rig_import::DraftSensor& one) {
     if (one.sensor.type != kCamera || one.knows(rig_import::Part::kLens)) return false;
     notes.push_back(
@@ -66,8 +67,9 @@ Summary execute(const Request& request) {
   if (!request.rig.empty()) inputs.push_back(find_config(request.rig, {"rigs"}));
   const std::vector<std::string> names(inputs.begin(), inputs.end());
   std::vector<std::string> notes;
-  const PartialRig given =
-      request.rig.empty() ? described_rig(*source, request.recording, notes) : given_rig(inputs.back());
+  const PartialRig given = request.rig.empty() ? described_rig(request.recording, notes) : given_rig(inputs.back());
+  if (Unknowns(given).size() == 0)
+    throw InputError("there is nothing to calibrate: the rig has one sensor, or its `sigma` calls every value exact");
   pipeline.outline(&given.rig);
   for (const Sensor& sensor : given.rig.sensors) {
     if (!sensor.mask_file.empty()) inputs.emplace_back(sensor.mask_file);

@@ -159,7 +159,6 @@ class Searcher {
 Solution solve(const Pass& pass, const VecX& centre, const VecX& sigma, double optimism) {
   // In units of the pass's own prior.
   const Eigen::Index size = centre.size();
-  if (size == 0) return {};
   const MatX I = MatX::Identity(size, size);
   const VecX unit = pass.start_sigma;
   const MatX scale = unit * unit.transpose();

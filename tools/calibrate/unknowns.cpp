@@ -81,7 +81,7 @@ const Traits& traits_of(Kind kind) {
       {kRotation, "rotation", "rotation", {"x", "y", "z"}, kMounting, 0, "°", 1, 3, 0.5, 0.02, kTurn},
       {kPosition, "position", "position", {"x", "y", "z"}, kMounting, 3, "mm", 1e3, 0.1, 0.02, 0.003, kLever},
       {kOffset, "time offset", "time_offset", {""}, kTimeOffset, 0, "ms", 1e3, 0.03, 0.005, 2e-4, kSwing},
-      {kFocalLength, "focal length", "focal_length", {""}, vision::kLens, 0, "px", 1, 0.03, 0.005, 3e-4, kLook},
+      {kFocalLength, "focal length", "focal_length", {""}, vision::kLens, 0, "px", 1, 0.03, 0.005, 5e-4, kLook},
       {kCentre, "principal point", "principal_point", {"x", "y"}, vision::kLens, 1, "px", 1, 0.005, 0.002, 3e-4, kLook},
       {kReadout, "readout", "readout", {""}, vision::kShutter, 0, "ms", 1e3, 0.02, 0.005, 3e-4, kSwing},
       {kGyroscope, "gyroscope scale", "scale", {"xx", "xy", "xz", "yx", "yy", "yz", "zx", "zy", "zz"},

@@ -209,7 +209,7 @@ std::string_view to_string(Verdict verdict) {
 
 Judgement judge(const Search& search, const Unknowns& unknowns, const Rig& given, double seconds) {
   Judge judge(search, unknowns, given);
-  if (search.reference && unknowns.size() > 0) {
+  if (search.reference) {
     judge.weigh(*search.reference, seconds);
     judge.compose(*search.reference);
   }

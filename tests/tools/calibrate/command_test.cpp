@@ -172,6 +172,8 @@ TEST_F(Calibrate, RefusesBadInputAndLosesNoFile) {
   EXPECT_THAT(said, HasSubstr("a calibration needs 3 s"));
   EXPECT_EQ(calibrate("sensors: {imu: {type: imu}}"), 2);
   EXPECT_THAT(said, HasSubstr("has no LiDAR"));
+  EXPECT_EQ(calibrate("sensors: {lidar: {type: lidar, topic: /lidar}}"), 2);
+  EXPECT_THAT(said, HasSubstr("nothing to calibrate"));
   EXPECT_FALSE(std::filesystem::exists(out));
 
   scratch.write("out/rig.yaml", "mine");

@@ -102,14 +102,18 @@ TEST(RigCheck, PassesTheRightRigInEverySceneAndPattern) {
   }
 }
 
-TEST(RigCheck, ToleratesWhatCalibrationCanMend) {
-  const auto slightly_off = [](Rig& rig) {
-    rig.sensors[1].time_offset = -0.02;
-    rig.sensors[1].T_imu_sensor.R *= exp_so3({4 * kDegree, 0, 0});
-    rig.sensors[1].T_imu_sensor.p.y() += 0.05;
+TEST(RigCheck, ToleratesWhatARunCanMendAndWarnsOfMore) {
+  const auto level_at = [](double degrees) {
+    const auto slightly_off = [&](Rig& rig) {
+      rig.sensors[1].time_offset = -0.02;
+      rig.sensors[1].T_imu_sensor.R *= exp_so3({degrees * kDegree, 0, 0});
+      rig.sensors[1].T_imu_sensor.p.y() += 0.05;
+    };
+    const auto biased = [](ImuSample& sample) { sample.angular_rate += Vec3(0.02, -0.03, 0.08); };
+    return watch(room(), slightly_off, biased).at(0).level;
   };
-  const auto biased = [](ImuSample& sample) { sample.angular_rate += Vec3(0.02, -0.03, 0.08); };
-  EXPECT_EQ(watch(room(), slightly_off, biased).at(0).level, Level::kFine);
+  EXPECT_EQ(level_at(2), Level::kFine);
+  EXPECT_EQ(level_at(4), Level::kWarning);
 }
 
 TEST(RigCheck, NamesAnInvertedMounting) {
