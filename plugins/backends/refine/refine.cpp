@@ -17,8 +17,8 @@ constexpr double kRotationSigma = 0.004;
 constexpr double kPositionSigma = 0.01;
 constexpr double kOffsetSigma = 0.002;
 
-/// A result counts unless its surfaces are this much thicker than they were. The measure itself varies by some percent.
-constexpr double kThicker = 1.1;
+/// A result counts unless its surfaces are this much thicker than they were. In foliage the measure is rough.
+constexpr double kThicker = 1.5;
 
 bool is_sound(const Group& group) {
   return group.thickness.after > 0 && group.thickness.after < kThicker * group.thickness.before;
@@ -110,8 +110,14 @@ class Refine final : public Backend, public mapping::Refinement {
                                              entries.size() - refined, entries.size()));
     }
     if (refined == 0) return;
-    correction.notes.push_back(fmt::format("Refined: a typical surface was {:.1f} mm thick, and is {:.1f} mm.",
-                                           1e3 * largest.thickness.before, 1e3 * largest.thickness.after));
+    double farthest = 0;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const adjustment::Node& odometry = entries[i].odometry;
+      farthest = std::max(farthest, (frames_[i].pose.p - correction.apply(odometry.stamp, odometry.pose).p).norm());
+    }
+    correction.notes.push_back(
+        fmt::format("Refining moved the poses by up to {:.3f} m. A typical surface is {:.0f} mm thick.", farthest,
+                    1e3 * largest.thickness.after));
     correct(correction);
     calibrate(*largest.frames.back().calibration, rig);
   }
