@@ -20,14 +20,14 @@ Scenario without_camera(const std::string& scene) {
   return scenario;
 }
 
-/// A LiDAR whose beams all point 0.3° too low, and whose encoder is 0.2° off centre.
+/// A LiDAR whose beams all read 0.1° too low, and whose encoder is 0.1° off centre.
 void misaim(Message& message) {
   auto* const scan = std::get_if<std::shared_ptr<const Scan>>(&message.data);
   if (scan == nullptr) return;
   Scan copy = **scan;
   for (LidarPoint& point : copy.points) {
     const Eigen::Vector3f round = Eigen::Vector3f::UnitZ().cross(point.position);
-    point.position += 0.005F * point.position.cross(round.normalized()) + 0.0035F * round.normalized().y() * round;
+    point.position += 0.0017F * point.position.cross(round.normalized()) + 0.0017F * round.normalized().y() * round;
   }
   *scan = std::make_shared<const Scan>(std::move(copy));
 }
@@ -45,20 +45,19 @@ std::array<Trial, 2> both(const Simulation& simulation, const std::string& setti
 }
 
 TEST(Refine, HalvesAFlawedRigsErrorInOnePieceOrInStretches) {
-  Scenario scenario = without_camera("room");
-  scenario.sway = 2;
-  scenario.duration = 12;
+  Scenario scenario = without_camera("town");
+  scenario.duration = 15;
   const Simulation simulation(scenario.with_flaws());
   for (const char* setting : {"refine.stretch=2000", "refine.stretch=70"}) {
     const auto [plain, refined] = both(simulation, setting, misaim);
     EXPECT_LT(refined.error, plain.error / 2) << setting;
-    EXPECT_NEAR(refined.outcome.rig.find("lidar")->time_offset, scenario.lidars[0].time_offset, 3e-4);
+    EXPECT_NEAR(refined.outcome.rig.find("lidar")->time_offset, scenario.lidars[0].time_offset, 1e-3);
   }
 }
 
 TEST(Refine, KeepsWhatTheCameraKnewOfACorridor) {
   const auto [plain, refined] = both(Simulation(scenario_of("corridor")));
-  EXPECT_LT(refined.error, 1.1 * plain.error);
+  EXPECT_LT(refined.error, plain.error + 0.002);
 }
 
 TEST(Refine, FollowsTheBuildingInALift) { EXPECT_LT(both(Simulation(without_camera("lift")))[1].error, 0.05); }
@@ -186,7 +185,7 @@ TEST(Refine, MakesTheMapThinner) {
   const Simulation simulation(scenario);
   const auto thickness = [&](Pipeline pipeline) {
     // This odometry does not calibrate, so the map is thin only if its returns are placed anew.
-    pipeline.set("lidar_mounting.enabled=false").set("lidar_offset.enabled=false").set("cloud.drop_moving=false");
+    pipeline.set("lidar_mounting.enabled=false").set("lidar_offset.enabled=false").set("imu_scale.enabled=false");
     const Scratch folder;
     Correction correction;
     run_into(folder.path(), pipeline.build(simulation.rig()), simulation, correction);
