@@ -30,7 +30,8 @@ struct Drift {
 };
 /// An adjusted stretch has had gravity to hold its tilt, which keyframes alone would lose.
 constexpr Drift kAdjusted{1e-6, 1e-5, 3e-4};
-constexpr Drift kAcrossSeam{1e-6, 3e-3, 0.02};
+/// Between two stretches, the surfaces decide.
+constexpr Drift kAcrossSeam{3e-3, 3e-3, 0.02};
 
 Link link_of(std::size_t to, const StampedPose& a, const StampedPose& b, const Drift& drift) {
   const double way = std::max((b.pose.p - a.pose.p).norm(), kLeastSpeed * to_seconds(b.stamp - a.stamp));
@@ -38,13 +39,6 @@ Link link_of(std::size_t to, const StampedPose& a, const StampedPose& b, const D
   sigma << drift.tilt, drift.tilt, drift.heading, Vec3::Constant(drift.position);
   const Mat6 covariance = way * sigma.cwiseAbs2().asDiagonal();
   return {to - 1, to, a.pose.inverse() * b.pose, keyframe_chain::rotated(a.pose.R.transpose(), covariance)};
-}
-
-/// Turns a stretch about its first node, so that gravity points straight down.
-void level(Problem& stretch) {
-  const Mat3 R = inertial::levelled(Mat3::Identity(), -stretch.gravity);
-  const Pose T_level_map{R, stretch.nodes.front().pose.p - R * stretch.nodes.front().pose.p};
-  for (adjustment::Node& node : stretch.nodes) node.pose = T_level_map * node.pose;
 }
 
 /// The odometry's own steps are links too. They are weak beside the returns, and so count only where those are blind:
@@ -134,14 +128,8 @@ class Summary {
     if (!at_seam) {
       links_.push_back(link_of(keyframes_.size(), adjusted_.back(), now, kAdjusted));
     } else if (!keyframes_.empty() && entry.segment == segment_) {
-      // Two stretches agree on the vertical if they had an IMU, and on nothing else.
-      const Pose& before = adjusted_.back().pose;
-      StampedPose onward{node.stamp, before * keyframes_.back().pose.inverse() * start.pose};
-      const bool levelled = entry.step.count > 0 && node.hold == adjustment::kFree;
-      if (levelled) onward.pose.R = inertial::levelled(onward.pose.R, node.pose.R.row(2).transpose());
-      Drift drift = kAcrossSeam;
-      if (!levelled) drift.tilt = drift.heading;
-      links_.push_back(link_of(keyframes_.size(), adjusted_.back(), onward, drift));
+      links_.push_back(
+          link_of(keyframes_.size(), {adjusted_.back().stamp, keyframes_.back().pose}, start, kAcrossSeam));
     }
     segment_ = entry.segment;
     keyframes_.push_back({start.pose, {}, node.hold / 4});
@@ -190,7 +178,6 @@ Group adjust_group(const Journal& journal, Frames frames, const Correction& corr
     const adjustment::Thickness thickness = solve(problem, settings.options);
     result.thickness.before += thickness.before / static_cast<double>(count);
     result.thickness.after += thickness.after / static_cast<double>(count);
-    if (count > 1 && !settings.tied) level(problem);
     const auto found = std::make_shared<const Problem>(calibration_of(problem));
     for (const adjustment::Node& node : problem.nodes) result.frames.push_back({node.pose, found});
     if (count > 1) summary.add(problem, stretch);
