@@ -2,5 +2,5 @@
 description: The shipped pipelines on the course, a set of simulated recordings made independently of Plait.
 path: "{name}.bag"
 sequences: [site, agile, drone, skew, wall, corridor, blackout, mine, campus, {name: marathon, in_means: false}]
-pipelines: [default, lio, sa-livo, sequential, spatiotemporal]
+pipelines: [default, lio, sa-livo, sequential, fast-livo2-style, spatiotemporal]
 threads: 2

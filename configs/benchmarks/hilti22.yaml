@@ -10,6 +10,7 @@ pipelines:
   - default
   - sa-livo
   - sequential
+  - fast-livo2-style
   - spatiotemporal
   # As in the paper's table 3: irradiance and virtual constraints, with no time offsets or loops.
   - name: spatiotemporal front end

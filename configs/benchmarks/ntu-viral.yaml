@@ -7,7 +7,7 @@ protocol: ntu-viral
 path: "{name}.bag"
 truth: ["{name}/ground_truth.csv", "{name}_gt.txt", "{name}_leica.csv"]
 sequences: [eee_01, eee_02, eee_03, nya_01, nya_02, nya_03, sbs_01, sbs_02, sbs_03, rtp_03, spms_01, spms_03]
-pipelines: [default, sa-livo, sequential, spatiotemporal]
+pipelines: [default, sa-livo, sequential, fast-livo2-style, spatiotemporal]
 published:
   - name: FAST-LIVO2
     source: its authors' own result, by nearest pose (interpolated, the same trajectory scores 0.031 m)

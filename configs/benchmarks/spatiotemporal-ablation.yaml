@@ -4,18 +4,11 @@ description: >-
   with loops and 0.117 m with all.
 scenes: [skew, pipe, blackout, town]
 pipelines:
-  - name: none
-    pipeline: spatiotemporal
-    set:
-      - lidar_offset.enabled=false
-      - camera_offset.enabled=false
-      - brightness.plugin=affine_brightness
-      - constraints.enabled=false
-      - loops.enabled=false
+  - {name: none, pipeline: fast-livo2-style}
   - name: time offsets only
     pipeline: spatiotemporal
     set:
-      - brightness.plugin=affine_brightness
+      - brightness.plugin=exposure
       - constraints.enabled=false
       - loops.enabled=false
   - name: irradiance only
@@ -30,14 +23,14 @@ pipelines:
     set:
       - lidar_offset.enabled=false
       - camera_offset.enabled=false
-      - brightness.plugin=affine_brightness
+      - brightness.plugin=exposure
       - loops.enabled=false
   - name: loops only
     pipeline: spatiotemporal
     set:
       - lidar_offset.enabled=false
       - camera_offset.enabled=false
-      - brightness.plugin=affine_brightness
+      - brightness.plugin=exposure
       - constraints.enabled=false
   - {name: all, pipeline: spatiotemporal}
 repeats: 3

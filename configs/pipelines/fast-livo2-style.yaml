@@ -1,4 +1,5 @@
 description: A LiDAR update, then a visual one against a lasting map of patches, after the FAST-LIVO2 paper.
+# It is the baseline of spatiotemporal. docs/papers.md lists where it departs from the paper, and why.
 frames: {end_at: camera}
 nodes:
   motion: {plugin: imu_motion}

@@ -1,4 +1,4 @@
-description: SA-LIVO as published, with subspace-aware fusion in one joint update.
+description: SA-LIVO, with subspace-aware fusion in one joint update.
 frames: {end_at: camera}
 nodes:
   motion: {plugin: imu_motion}
@@ -6,6 +6,11 @@ nodes:
   # The paper tunes the gate by data set, about 25. That lets in the far face of a wall 20 cm thick.
   lidar: {plugin: point_to_plane, for_each: lidar, leaf_size: 0.2, gate: 9, inputs: {map: map}}
   brightness: {plugin: affine_brightness, for_each: camera}
-  # Nothing here estimates the camera's mounting or clock, so bearing_noise must cover their errors.
-  camera: {plugin: photometric, for_each: camera, window: 5, max_bearing_noise: 0.01, inputs: {map: map, brightness: brightness}}
+  # Nothing here estimates the camera's mounting or clock, so the anchors' noise must grow to cover their errors.
+  camera:
+    plugin: photometric
+    for_each: camera
+    inputs: {map: map, brightness: brightness}
+    window: 5
+    max_bearing_noise: 0.01
   fusion: {plugin: saif, sigma_min: 1.0, inputs: {measurements: [lidar, camera]}}

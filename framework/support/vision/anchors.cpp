@@ -30,7 +30,7 @@ void AnchorOptions::declare(Declaration& declaration) {
       .in("rad")
       .between(0, 1.55);
   declaration.parameter("needs_plane", needs_plane,
-              "Drops a point with no plane, rather than take it to face the camera.");
+                        "Drops a point with no plane, rather than take it to face the camera.");
   declaration.parameter("onto_plane", onto_plane, "Moves each anchor along its ray onto the map's plane.");
 }
 

@@ -56,4 +56,5 @@ class Exposure final : public Calibration, public Brightness {
 
 }  // namespace plait::exposure
 
-PLAIT_PLUGIN(plait::exposure::Exposure, "exposure", "Estimates a camera's exposure in the filter, as a gain on its grey levels.")
+PLAIT_PLUGIN(plait::exposure::Exposure, "exposure",
+             "Estimates a camera's exposure in the filter, as a gain on its grey levels.")

@@ -71,11 +71,13 @@ Comparer::Comparer(const Settings& settings, PatchCutter& cutter, Brightness& br
 void Comparer::learn(const Tally& tally) {
   if (tally.valid < settings_->good_count) return;
   const double share = static_cast<double>(tally.beyond_sigma) / (tally.valid + tally.rejected);
-  const double wanted = std::min(bearing_noise_ * std::exp(kLearningPace * (share - kShareBeyondSigma)), settings_->max_bearing_noise);
+  const double wanted =
+      std::min(bearing_noise_ * std::exp(kLearningPace * (share - kShareBeyondSigma)), settings_->max_bearing_noise);
   bearing_noise_ = std::max(wanted, settings_->bearing_noise);
 }
 
-/// SA-LIVO's Σ_w (V-E) in the image: the return's noise along and across its ray, and the doubt in the pose that placed it.
+/// SA-LIVO's Σ_w (V-E) in the image: the return's noise along and across its ray, and the doubt in the pose that placed
+/// it.
 vision::Mat2f Comparer::anchor_spread(const Vec3& anchor, const Mat6& doubt, const vision::Sight& sight) const {
   const double along = settings_->range_noise * settings_->range_noise;
   const double across = bearing_noise_ * bearing_noise_ * anchor.squaredNorm();

@@ -13,7 +13,7 @@ struct Tally {
   int valid = 0;
   int rejected = 0;
   int beyond_sigma = 0;  ///< Of both kinds, with residuals of more than their σ.
-  double rms_sum = 0;  ///< Over the valid ones.
+  double rms_sum = 0;    ///< Over the valid ones.
 
   Tally& operator+=(const Tally& other);
   /// NaN with no valid patch.

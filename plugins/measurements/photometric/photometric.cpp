@@ -11,15 +11,6 @@
 
 namespace plait::photometric {
 
-/// Stands in when the pipeline has no brightness model.
-class ConstantBrightness final : public Brightness {
- public:
-  double compare(const VecX& /*unknowns*/, std::span<const Pair> pairs, std::span<Difference> differences) override {
-    for (std::size_t i = 0; i < pairs.size(); ++i) subtract(pairs[i], 1, 0, differences[i]);
-    return 1;
-  }
-};
-
 /// SA-LIVO VI: patches on LiDAR points, from a window of earlier images, compared with the current one.
 class Photometric final : public Measurement {
  public:
@@ -121,8 +112,8 @@ class Photometric final : public Measurement {
     return {relative(estimate.clone(reference.pose), current), brightness_->unknowns(estimate, reference.brightness)};
   }
 
-  /// The paper's filter takes the map and the window to be exact, so its P is the doubt in the pose against them. Plait's
-  /// also holds their drift, which the clones account for.
+  /// The paper's filter takes the map and the window to be exact, so its P is the doubt in the pose against them.
+  /// Plait's also holds their drift, which the clones account for.
   Mat6 doubt_in(const Estimate& posterior, const UncertainPose& T_world_camera) const {
     const UncertainPose local = window_.empty() ? map_->anchor().locate(posterior, T_world_camera)
                                                 : relative(posterior.clone(window_.back().pose), T_world_camera);

@@ -23,7 +23,8 @@ constexpr double kLearningPace = 0.05;
 
 }  // namespace
 
-Alignment::Alignment(const Settings& settings, vision::PatchCutter& cutter, Brightness& brightness, const Anchor& anchor)
+Alignment::Alignment(const Settings& settings, vision::PatchCutter& cutter, Brightness& brightness,
+                     const Anchor& anchor)
     : settings_(&settings), cutter_(&cutter), brightness_(&brightness), anchor_(&anchor) {}
 
 void Alignment::compare(const Estimate& estimate, const Pose& now, std::span<const Track> tracks, int level) {
@@ -33,7 +34,8 @@ void Alignment::compare(const Estimate& estimate, const Pose& now, std::span<con
   for (std::size_t first = 0, end = 0; first < tracks.size(); first = end) {
     const View& view = *tracks[first].patch->view;
     while (end < tracks.size() && tracks[end].patch->view.get() == &view) ++end;
-    Group group{&view, view.locate(estimate, *anchor_).pose, brightness_->unknowns(estimate, view.brightness).value, {}, {}};
+    Group group{
+        &view, view.locate(estimate, *anchor_).pose, brightness_->unknowns(estimate, view.brightness).value, {}, {}};
     sample(group, tracks.first(end), first, level);
     if (!group.matches.empty()) groups_.push_back(std::move(group));
   }
@@ -76,7 +78,8 @@ void Alignment::sample(Group& group, std::span<const Track> tracks, std::size_t 
     Match& match = sampled.emplace_back();
     match.track = i;
     match.jacobian << seen.pose_jacobian(), -slid * hat(sighting->ray), slid;
-    match.spread = point.height_variance * per_height * per_height.transpose() + pixel_noise * pixel_noise * Mat2::Identity();
+    match.spread =
+        point.height_variance * per_height * per_height.transpose() + pixel_noise * pixel_noise * Mat2::Identity();
   }
   if (sampled.empty()) return;
 

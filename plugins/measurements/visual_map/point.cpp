@@ -21,8 +21,8 @@ std::optional<Sample> sample_patch(vision::PatchCutter& cutter, const Vec2& pixe
   return sample;
 }
 
-std::optional<Patch> cut_patch(vision::PatchCutter& cutter, const std::shared_ptr<const View>& view, const Vec3& position,
-                               int levels) {
+std::optional<Patch> cut_patch(vision::PatchCutter& cutter, const std::shared_ptr<const View>& view,
+                               const Vec3& position, int levels) {
   const std::optional<vision::Sight> sight = vision::sight_of(cutter.camera(), {}, view->pose.inverse() * position);
   if (!sight) return std::nullopt;
   std::optional<Sample> sample = sample_patch(cutter, sight->pixel, 0);

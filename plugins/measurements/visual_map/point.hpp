@@ -52,8 +52,8 @@ struct Patch {
 };
 
 /// The patch of the cutter's image, which is `view`'s, around a position.
-std::optional<Patch> cut_patch(vision::PatchCutter& cutter, const std::shared_ptr<const View>& view, const Vec3& position,
-                               int levels);
+std::optional<Patch> cut_patch(vision::PatchCutter& cutter, const std::shared_ptr<const View>& view,
+                               const Vec3& position, int levels);
 
 /// A patch's ray, followed to its point's plane and seen from the current camera.
 struct Sighting {

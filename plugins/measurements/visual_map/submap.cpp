@@ -27,10 +27,12 @@ std::vector<Track> Submap::retrieve(PointMap& map, const Estimate& estimate, con
 
 bool Submap::is_clear(const Vec2& pixel, double range) const {
   const vision::AnchorOptions& options = settings_->anchors;
-  return options.is_continuous(depth_.step(pixel.cast<float>(), static_cast<float>(range), options.depth_radius), range);
+  return options.is_continuous(depth_.step(pixel.cast<float>(), static_cast<float>(range), options.depth_radius),
+                               range);
 }
 
-/// To the voxels of the last image's points, adds those that the scan hits and, where it has no return, those that a ray meets.
+/// To the voxels of the last image's points, adds those that the scan hits and, where it has no return, those that a
+/// ray meets.
 void Submap::find_voxels(PointMap& map, const Mat3& R_map_world, const Pose& pose) {
   for (const vision::DepthImage::Return& one : depth_.returns()) {
     const PointMap::Key voxel = map.key_at(pose.p + R_map_world * one.ray.cast<double>());

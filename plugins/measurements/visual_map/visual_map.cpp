@@ -24,11 +24,14 @@ class VisualMap final : public Measurement {
   void declare(Declaration& declaration) override {
     declaration.sensor(kCamera, sensor_);
     declaration.input("map", planes_, "Gives each point its plane.");
-    declaration.input("brightness", brightness_, "Explains changes in brightness.");
+    declaration.input("brightness", brightness_,
+                      "Explains changes in brightness. Without it, there are taken to be none.",
+                      Declaration::Count::kOptional);
     settings_.declare(declaration);
   }
 
   void start(Setup& /*setup*/) override {
+    if (brightness_ == nullptr) brightness_ = &constant_brightness_;
     selector_.emplace(camera(), settings_.anchors);
     cutter_.emplace(camera(), kTapSpacing);
     restart();
@@ -75,7 +78,8 @@ class VisualMap final : public Measurement {
     review();
     // Some new points never match, so a view is judged by the image after it.
     if (images_ == last_view_ + 1) filled_to_ = std::max(matches_, filled_to_ / 2);
-    if (matches_ <= settings_.refill * filled_to_ || images_ - last_view_ >= settings_.patch_period) add_view(memory, now);
+    const bool depleted = matches_ <= settings_.refill * filled_to_;
+    if (depleted || images_ - last_view_ >= settings_.patch_period) add_view(memory, now);
   }
 
   void report(Report& report) const override {
@@ -119,7 +123,8 @@ class VisualMap final : public Measurement {
     for (std::size_t i = 0; i < tracks_.size(); ++i) {
       const Alignment::Outcome& outcome = alignment_->outcomes()[i];
       Point& point = *tracks_[i].point;
-      if (outcome.kind == Alignment::Outcome::Kind::kMatched && outcome.error < kMissedError * alignment_->typical_error()) {
+      if (outcome.kind == Alignment::Outcome::Kind::kMatched &&
+          outcome.error < kMissedError * alignment_->typical_error()) {
         point.misses = 0;
         point.used = travelled_;
         ++matches_;
@@ -138,20 +143,20 @@ class VisualMap final : public Measurement {
     map_.forget(travelled_ - static_cast<float>(settings_.retention), static_cast<std::size_t>(settings_.capacity));
     last_view_ = images_;
 
+    if (settings_.open_views == 0) return;
+    make_room(memory.belief());
     view->clone = memory.belief().clone(in_world);
     open_.push_back(view);
-    // A view that no patch refers to gives way first.
-    std::erase_if(open_, [&](const std::shared_ptr<View>& one) {
-      const bool unused = one.use_count() == (one == view ? 2 : 1);
-      if (unused) close(*one, memory);
-      return unused;
-    });
-    for (; std::ssize(open_) > settings_.open_views; open_.pop_front()) close(*open_.front(), memory);
   }
 
-  static void close(View& view, Memory& memory) {
-    if (view.clone) memory.belief().marginalise(*view.clone);
-    view.clone.reset();
+  /// Fixes the poses of the views that no patch refers to, and then of the oldest.
+  void make_room(Belief& belief) {
+    const auto close = [&](auto view) {
+      belief.marginalise(std::exchange((*view)->clone, std::nullopt).value());
+      return open_.erase(view);
+    };
+    for (auto view = open_.begin(); view != open_.end();) view = view->use_count() == 1 ? close(view) : std::next(view);
+    while (std::ssize(open_) >= settings_.open_views) close(open_.begin());
   }
 
   /// Each point that matched keeps its cell, and gets a new patch if its newest is old or far away.
@@ -186,8 +191,11 @@ class VisualMap final : public Measurement {
       if (!submap_->is_clear(anchor.pixel, ray.norm())) continue;
       const Vec3 normal = anchor.plane.normal.cast<double>();
       const double misplaced = settings_.bearing_noise * normal.cross(ray).norm();
-      Point point{T_map_world * anchor.position, T_map_world.R * (normal.dot(ray) < 0 ? normal : -normal),
-                  anchor.height_variance(ray.norm()) + misplaced * misplaced, {}, travelled_};
+      Point point{T_map_world * anchor.position,
+                  T_map_world.R * (normal.dot(ray) < 0 ? normal : -normal),
+                  anchor.height_variance(ray.norm()) + misplaced * misplaced,
+                  {},
+                  travelled_};
       std::optional<Patch> patch = cut_patch(*cutter_, view, point.position, settings_.levels);
       if (!patch) continue;
       point.add(std::move(*patch), settings_.max_patches);
@@ -202,6 +210,7 @@ class VisualMap final : public Measurement {
   Brightness* brightness_ = nullptr;
   Settings settings_;
 
+  ConstantBrightness constant_brightness_;
   std::optional<vision::AnchorSelector> selector_;
   std::optional<vision::PatchCutter> cutter_;
   std::optional<Submap> submap_;

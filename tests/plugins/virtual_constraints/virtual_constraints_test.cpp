@@ -115,13 +115,15 @@ TEST(VirtualConstraints, JacobiansMatchFiniteDifferences) {
   EXPECT_EQ(check_forms(flight.fixture.estimate(), *flight.node, {.step = 1e-5, .tolerance = 1e-4}), Problems{});
 }
 
-/// A drone in the corridor, with no camera.
+/// A drone in the corridor, with no camera. Its accelerometer's bias wanders, which the constraints can see. A steady
+/// one would drift no more than their own noise, and luck would decide.
 Scenario drone() {
   Scenario scenario = scenario_of("corridor");
   scenario.cameras.clear();
   scenario.lidars[0].points = 4000;
   scenario.sway = 0.03;
   scenario.surge = 0;
+  scenario.imu.noise.accelerometer_random_walk = 6e-3;
   return scenario;
 }
 

@@ -56,6 +56,23 @@ TEST(AffineBrightness, FitsByTextureClampsAndDistrustsLargeGains) {
   EXPECT_NEAR(differences[0].residual.mean(), 0, 1e-2);
 }
 
+TEST(Exposure, TheResidualVanishesAtTheGainThatMostPairsShow) {
+  Fixture fixture;
+  Brightness& model = add_model(fixture, "exposure");
+  std::vector<Pair> pairs = pairs_with(1.5F, 0);
+  pairs[0].current += 50;
+  std::vector<Difference> differences(pairs.size());
+  const auto residual = [&](const VecX& unknowns) -> VecX {
+    model.compare(unknowns, pairs, differences);
+    return differences[1].residual.cast<double>();
+  };
+  const VecX truth = VecX::Constant(1, -std::log(1.5));
+  EXPECT_LT(residual(truth).norm(), 1e-3);
+  EXPECT_GT(differences[0].misfit.minCoeff(), 30);
+  const MatX jacobian = differences[1].jacobian.leftCols(1).cast<double>();
+  EXPECT_EQ(check_jacobian(residual, truth, jacobian, {0.03, 0.01}), Problems{});
+}
+
 TEST(Irradiance, JacobiansMatchDifferences) {
   Fixture fixture;
   Brightness& model = add_model(fixture, "irradiance");

@@ -15,32 +15,6 @@ Settings fast_livo2_model(int levels = 1) {
   return {{{"residual", std::string("per_pixel")}, {"warp", true}, {"levels", levels}}};
 }
 
-/// Commits frames at the truth, with no update.
-FrameResult look_around(Fixture& fixture, Measurement& camera, int frames, const Optics& optics = {}) {
-  FrameResult result;
-  for (int frame = 0; frame < frames; ++frame) {
-    fixture.next_frame();
-    fixture.place();
-    feed(fixture, optics);
-    fixture.prepare();
-    camera.associate(fixture.estimate());
-    result = fixture.commit();
-  }
-  return result;
-}
-
-/// Makes the references' poses certain, so that what the camera sees is laid to the current pose alone.
-void pin_references(Fixture& fixture) {
-  Belief& belief = Memory(fixture.estimate()).belief();
-  const Eigen::Index first = belief.mean().layout().size();
-  const Eigen::Index count = belief.mean().size() - first;
-  belief.propagate(Variable::of_entries(first, count), {MatX(count, 0)}, MatX::Zero(count, count));
-}
-
-Vec6 pose_error(Fixture& fixture) {
-  return boxminus(fixture.estimate().navigation().pose, fixture.truth(fixture.frame().end).pose);
-}
-
 struct Variant {
   Camera::Model lens;
   std::string brightness;
@@ -140,18 +114,6 @@ TEST(Photometric, TheAffineModelExplainsAChangeOfExposure) {
   EXPECT_LE(reported(plain, "camera.quality"), std::exp((12 - reported(plain, "camera.rms")) / 8) + 1e-12);
 }
 
-/// The forms of the next frame, one for each reference that has something to say.
-std::vector<Form> next_forms(Fixture& fixture, Measurement& camera) {
-  fixture.next_frame();
-  fixture.place();
-  feed(fixture);
-  fixture.prepare();
-  camera.associate(fixture.estimate());
-  std::vector<Form> forms;
-  camera.linearize(fixture.estimate(), forms);
-  return forms;
-}
-
 TEST(Photometric, AssociatingAgainSamplesAnewOnlyAfterAVisibleMove) {
   Fixture fixture(small_rig(), wandering);
   Measurement& camera = add_camera(fixture);
@@ -197,6 +159,44 @@ TEST(Photometric, TheParallaxGateClosesOnlyOnceThePriorKnowsThatTheRigRests) {
   fixture.set_belief(certain);
   pin_references(fixture);
   EXPECT_EQ(reported(look_around(fixture, camera, 1), "camera.matches"), 0);
+}
+
+TEST(Photometric, AnAnchorPlacedByADoubtfulPoseCountsForLess) {
+  const auto information = [](bool pose_noise) {
+    Fixture fixture(small_rig(), wandering);
+    Measurement& camera = add_camera(fixture, "", {{{"pose_noise", pose_noise}}});
+    fixture.next_frame();
+    fixture.place();
+    Memory(fixture.estimate()).add_noise(kPosition, 0.05 * 0.05 * Mat3::Identity());
+    feed(fixture);
+    fixture.prepare();
+    fixture.commit();
+    return next_forms(fixture, camera).at(0).information.trace();
+  };
+  EXPECT_LT(information(true), 0.2 * information(false));
+}
+
+TEST(Photometric, TheAnchorsNoiseRisesOnlyWhileResidualsAreUnexplained) {
+  Fixture fixture(small_rig(), wandering);
+  Measurement& camera = add_camera(fixture, "", {{{"max_bearing_noise", 0.01}, {"warp", true}, {"pose_noise", false}}});
+  const auto noise_after = [&](int frames, double shake) {
+    FrameResult result;
+    for (int frame = 0; frame < frames; ++frame) {
+      fixture.next_frame();
+      fixture.place(shake * (frame % 3 - 1) * Vec6::Unit(2));
+      Belief& belief = Memory(fixture.estimate()).belief();
+      belief.reset(belief.mean().navigation(), NavigationMatrix::Zero());
+      pin_references(fixture);
+      feed(fixture);
+      fixture.prepare();
+      camera.associate(fixture.estimate());
+      result = fixture.commit();
+    }
+    return reported(result, "camera.bearing_noise");
+  };
+  EXPECT_EQ(noise_after(3, 0), 0.0003);
+  EXPECT_GT(noise_after(12, 0.01), 0.0006);
+  EXPECT_EQ(noise_after(20, 0), 0.0003);
 }
 
 TEST(Photometric, NoiseInTheDarkAndMissingImagesGiveNothing) {

@@ -132,6 +132,12 @@ TEST_F(Anchors, AStepInDepthRulesAReturnOut) {
   EXPECT_EQ(select({.max_points = 6000, .depth_radius = 12}).size(), 0);
 }
 
+TEST_F(Anchors, AReturnThatIsNotSampledStillHidesAnAnchor) {
+  for (const LidarPoint& point : std::vector(scan.points)) scan.points.push_back({0.7F * point.position, 0, 0});
+  EXPECT_GT(select({.max_points = 100, .depth_radius = 12}).size(), 3);
+  EXPECT_EQ(select({.max_points = 100, .depth_radius = 12, .every_return = true}).size(), 0);
+}
+
 TEST_F(Anchors, GrazingViewsAreRuledOut) {
   const std::vector<vision::Anchor> anchors = select({.max_view_angle = 0.4});
   EXPECT_GT(anchors.size(), 10);

@@ -100,7 +100,8 @@ Node& add_plugin(testkit::Fixture& fixture, const std::string& plugin, const std
   return fixture.add(std::unique_ptr<Node>(load_plugin(plugin).create()), name, settings);
 }
 
-Measurement& add_camera(testkit::Fixture& fixture, const std::string& brightness, testkit::Settings settings) {
+Measurement& add_camera(testkit::Fixture& fixture, const std::string& brightness, testkit::Settings settings,
+                        const std::string& plugin) {
   fixture.offer<PlaneMap>("map", the_room());
   settings.inputs["map"] = {"map"};
   if (!brightness.empty()) {
@@ -109,7 +110,42 @@ Measurement& add_camera(testkit::Fixture& fixture, const std::string& brightness
   }
   settings.parameters.try_emplace("cell_size", 20);
   settings.parameters.try_emplace("min_gradient", 1.0);
-  return static_cast<Measurement&>(add_plugin(fixture, "photometric", "camera", settings));
+  return static_cast<Measurement&>(add_plugin(fixture, plugin, "camera", settings));
+}
+
+FrameResult look_around(testkit::Fixture& fixture, Measurement& camera, int frames, const Optics& optics) {
+  FrameResult result;
+  for (int frame = 0; frame < frames; ++frame) {
+    fixture.next_frame();
+    fixture.place();
+    feed(fixture, optics);
+    fixture.prepare();
+    camera.associate(fixture.estimate());
+    result = fixture.commit();
+  }
+  return result;
+}
+
+void pin_references(testkit::Fixture& fixture) {
+  Belief& belief = Memory(fixture.estimate()).belief();
+  const Eigen::Index first = belief.mean().layout().size();
+  const Eigen::Index count = belief.mean().size() - first;
+  belief.propagate(Variable::of_entries(first, count), {MatX(count, 0)}, MatX::Zero(count, count));
+}
+
+Vec6 pose_error(testkit::Fixture& fixture) {
+  return boxminus(fixture.estimate().navigation().pose, fixture.truth(fixture.frame().end).pose);
+}
+
+std::vector<Form> next_forms(testkit::Fixture& fixture, Measurement& camera) {
+  fixture.next_frame();
+  fixture.place();
+  feed(fixture);
+  fixture.prepare();
+  camera.associate(fixture.estimate());
+  std::vector<Form> forms;
+  camera.linearize(fixture.estimate(), forms);
+  return forms;
 }
 
 }  // namespace plait::vision_test

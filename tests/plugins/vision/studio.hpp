@@ -47,7 +47,16 @@ void feed(testkit::Fixture& fixture, const Optics& optics = {});
 
 Node& add_plugin(testkit::Fixture& fixture, const std::string& plugin, const std::string& name,
                  const testkit::Settings& settings = {});
-/// Adds the room as `map`, the plugin `brightness` under that name unless it is empty, and `photometric` as `camera`.
-Measurement& add_camera(testkit::Fixture& fixture, const std::string& brightness = "", testkit::Settings settings = {});
+/// Adds the room as `map`, the plugin `brightness` under that name unless it is empty, and `plugin` as `camera`.
+Measurement& add_camera(testkit::Fixture& fixture, const std::string& brightness = "", testkit::Settings settings = {},
+                        const std::string& plugin = "photometric");
+
+/// Commits frames at the truth, with no update.
+FrameResult look_around(testkit::Fixture& fixture, Measurement& camera, int frames, const Optics& optics = {});
+/// The forms of the next frame, one for each reference that has something to say.
+std::vector<Form> next_forms(testkit::Fixture& fixture, Measurement& camera);
+/// Makes the references' poses certain, so that what the camera sees is laid to the current pose alone.
+void pin_references(testkit::Fixture& fixture);
+Vec6 pose_error(testkit::Fixture& fixture);
 
 }  // namespace plait::vision_test

@@ -79,7 +79,7 @@ TEST(Explain, FindsChangesThatMatterOnlyTogether) {
 
 TEST(Explain, WalksFromAnyShippedPipelineToAnyOther) {
   const auto resolved = [](const std::string& yaml) { return Yaml::parse(Pipeline::parse(yaml).outline().yaml, ""); };
-  const std::array names = {"lio", "default", "sa-livo", "sequential", "spatiotemporal"};
+  const std::array names = {"lio", "default", "sa-livo", "sequential", "fast-livo2-style", "spatiotemporal"};
   for (const std::string from : names) {
     for (const std::string to : names) {
       SCOPED_TRACE(testing::Message() << from << " to " << to);

@@ -58,4 +58,13 @@ class Brightness {
   }
 };
 
+/// Stands in when the pipeline has no brightness model.
+class ConstantBrightness final : public Brightness {
+ public:
+  double compare(const VecX& /*unknowns*/, std::span<const Pair> pairs, std::span<Difference> differences) override {
+    for (std::size_t i = 0; i < pairs.size(); ++i) subtract(pairs[i], 1, 0, differences[i]);
+    return 1;
+  }
+};
+
 }  // namespace plait

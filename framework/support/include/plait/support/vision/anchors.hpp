@@ -19,8 +19,8 @@ struct Anchor {
   Plane plane;           ///< The map's plane under it, or else one that faces the camera and has a count of zero.
   float depth_step = 0;  ///< The most that the range of a return near it in the image differs from its own, m.
 
-  /// The variance of the height of the surface under it. With no plane, it is that of one return, of what may lie beside
-  /// it in the patch, and of a slant that nobody has seen.
+  /// The variance of the height of the surface under it. With no plane, it is that of one return, of what may lie
+  /// beside it in the patch, and of a slant that nobody has seen.
   double height_variance(double range) const;
 };
 
