@@ -8,13 +8,14 @@ nodes:
     plugin: point_to_plane
     for_each: lidar
     inputs: {map: map}
-    leaf_size: 0.2
+    # Leaves and voxels follow the scene, up to the 0.5 m and 1 m that the papers use outdoors.
+    leaf_size: 0.125
     target_leaves: 2500
+    max_points: 12000
     continuous: true
     fitted_noise: true
     variance_floor: 1e-4
     robust_scale: 2
-    max_points: 12000
   brightness: {plugin: exposure, for_each: camera}
   camera: {plugin: visual_map, for_each: camera, inputs: {map: map, brightness: brightness}}
   fusion: {plugin: sequential_esikf, noise_margin: 5, inputs: {measurements: [lidar, camera]}}
