@@ -1,4 +1,5 @@
 description: A LiDAR update, then a visual one against a lasting map of patches, after the FAST-LIVO2 paper.
+# It is the baseline of spatiotemporal. docs/papers.md lists where it departs from the paper, and why.
 frames: {end_at: camera}
 nodes:
   motion: {plugin: imu_motion}
@@ -7,13 +8,14 @@ nodes:
     plugin: point_to_plane
     for_each: lidar
     inputs: {map: map}
-    leaf_size: 0.2
+    # Leaves and voxels follow the scene, up to the 0.5 m and 1 m that the papers use outdoors.
+    leaf_size: 0.125
     target_leaves: 2500
+    max_points: 12000
     continuous: true
     fitted_noise: true
     variance_floor: 1e-4
     robust_scale: 2
-    max_points: 12000
   brightness: {plugin: exposure, for_each: camera}
   camera: {plugin: visual_map, for_each: camera, inputs: {map: map, brightness: brightness}}
   fusion: {plugin: sequential_esikf, noise_margin: 5, inputs: {measurements: [lidar, camera]}}
