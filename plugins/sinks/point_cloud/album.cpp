@@ -45,12 +45,12 @@ void Album::place(const Correction& correction) {
 }
 
 /// The photos that may show some of the tile, nearest first.
-std::vector<const Album::Entry*> Album::facing(const Tile& tile) const {
+std::vector<const Album::Entry*> Album::facing(const Tile& tile, const Moments& moments) const {
   constexpr std::size_t kProbes = 64;
   std::vector<std::pair<double, std::size_t>> ranked;
   for (std::size_t number = 0; number < entries_.size(); ++number) {
     const Entry& entry = entries_[number];
-    if (tile.bounds.exteriorDistance(entry.pose.pose.p) > entry.reach) continue;
+    if (tile.bounds.exteriorDistance(entry.pose.pose.p) > entry.reach || !moments(entry.pose.stamp)) continue;
     const Pose T_camera_tile = entry.pose.pose.inverse() * Pose{Mat3::Identity(), tile.corner};
     double ranges = 0;
     int faced = 0;
@@ -95,7 +95,7 @@ void Album::paint(const Entry& entry, const Tile& tile, std::vector<Blend>& blen
   lenses_[entry.camera].project(T_camera_tile, blends.size(), position, add);
 }
 
-void Album::paint(Tile& tile) const {
+void Album::paint(Tile& tile, const Moments& moments) const {
   if (tile.points.empty()) return;
   std::vector<Blend> blends;
   blends.reserve(tile.points.size());
@@ -106,7 +106,7 @@ void Album::paint(Tile& tile) const {
       return blend.views >= least_views;
     });
   };
-  for (const Entry* entry : facing(tile)) {
+  for (const Entry* entry : facing(tile, moments)) {
     paint(*entry, tile, blends);
     finish(kEnoughViews);
   }

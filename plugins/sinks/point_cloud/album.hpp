@@ -19,7 +19,7 @@ class Album {
   void place(const Correction& correction);
 
   /// Blends each point's colour from the nearest photos that show it. Safe from several threads at once.
-  void paint(Tile& tile) const;
+  void paint(Tile& tile, const Moments& moments) const;
 
  private:
   struct Entry {
@@ -35,7 +35,7 @@ class Album {
   struct Blend;
 
   const Camera& model(const Entry& entry) const { return cameras_[entry.camera]->camera.value(); }
-  std::vector<const Entry*> facing(const Tile& tile) const;
+  std::vector<const Entry*> facing(const Tile& tile, const Moments& moments) const;
   Image read_image(const Entry& entry) const;
   void paint(const Entry& entry, const Tile& tile, std::vector<Blend>& blends) const;
 

@@ -7,6 +7,7 @@
 #include "cloud_file.hpp"
 #include "las_file.hpp"
 #include "plait/parallel.hpp"
+#include "plait/pieces.hpp"
 #include "plait/plugin.hpp"
 #include "plait/sink.hpp"
 
@@ -45,7 +46,7 @@ class PointCloud final : public Sink {
     path_ = setup.output_folder() / (name_ + "." + format_);
     if (refinement_ != nullptr) backlog_ = std::make_unique<Backlog>(setup.output_folder(), photographer_.lidars());
     misses_earth_ = format_ == "las" && earth_ == nullptr && !setup.rig().of_type("gnss").empty();
-    write_file();
+    write_file(0);
   }
 
   void report(Report& report) const override {
@@ -53,6 +54,7 @@ class PointCloud final : public Sink {
   }
 
   void write(const Estimate& posterior, const FrameResult& result) override {
+    pieces_.add(result);
     if (result.status == Status::kLost) return;
     if (backlog_) backlog_->add(posterior.frame(), returns_);
     for (std::size_t lidar = 0; lidar < photographer_.lidars().size() && !backlog_; ++lidar) {
@@ -73,29 +75,35 @@ class PointCloud final : public Sink {
     sweeps_->flush();
     if (refinement_ == nullptr) sweeps_->place(correction);
     if (album_) album_->place(refinement_ == nullptr ? correction : refinement_->for_cameras());
-    write_file();
+    pieces_.tie(correction);
+    for (std::size_t piece = 0; piece < std::min(pieces_.count(), kMostFiles); ++piece) write_file(piece);
     sweeps_.reset();
     album_.reset();
   }
 
  private:
-  void write_file() const {
+  static constexpr std::size_t kMostFiles = 9;
+
+  /// The pieces of a run share no frame, so each has a file.
+  void write_file(std::size_t piece) const {
+    const auto path = piece == 0 ? path_ : path_.parent_path() / (name_ + "-" + std::to_string(piece + 1) + "." + format_);
+    const auto moments = [&](Stamp stamp) { return pieces_.at(stamp) == piece; };
     if (format_ == "las") {
-      write_tiles(LasFile(path_, album_ != nullptr, sweeps_->brightest(), earth_));
+      write_tiles(LasFile(path, album_ != nullptr, sweeps_->brightest(), earth_), moments);
     } else {
-      write_tiles(CloudFile(path_, album_ != nullptr));
+      write_tiles(CloudFile(path, album_ != nullptr), moments);
     }
   }
 
   template <class File>
-  void write_tiles(File file) const {
-    const Tiling tiling(*sweeps_, resolution_);
+  void write_tiles(File file, const Moments& moments) const {
+    const Tiling tiling(*sweeps_, moments, resolution_);
     const std::size_t batch = 4 * static_cast<std::size_t>(thread_limit());
     for (std::size_t first = 0; first < tiling.size(); first += batch) {
       std::vector<Tile> tiles(std::min(batch, tiling.size() - first));
       parallel_chunks(tiles.size(), 1, [&](std::size_t i, std::size_t /*end*/) {
         tiles[i] = tiling.make(first + i, drop_moving_);
-        if (album_) album_->paint(tiles[i]);
+        if (album_) album_->paint(tiles[i], moments);
       });
       for (const Tile& tile : tiles) file.write(tile);
     }
@@ -114,6 +122,7 @@ class PointCloud final : public Sink {
 
   mapping::Photographer photographer_{1, 15};
   std::filesystem::path path_;
+  Pieces pieces_;
   DeskewedScan scan_;
   std::unique_ptr<Sweeps> sweeps_;
   bool misses_earth_ = false;

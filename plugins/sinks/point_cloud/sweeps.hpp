@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "plait/correction.hpp"
@@ -10,6 +11,9 @@
 #include "range_image.hpp"
 
 namespace plait::point_cloud {
+
+/// Picks the moments that one map is made of.
+using Moments = std::function<bool(Stamp)>;
 
 /// The run's returns, on disk. They are grouped into sweeps, which are half a second of one LiDAR and so move rigidly
 /// under a correction, and each sweep into pieces, which are small enough to be read for one tile of the map.

@@ -47,13 +47,14 @@ class VoxelIndex {
 
 }  // namespace
 
-Tiling::Tiling(const Sweeps& sweeps, double resolution)
+Tiling::Tiling(const Sweeps& sweeps, const Moments& moments, double resolution)
     : sweeps_(&sweeps),
       resolution_(resolution),
       voxels_per_edge_(std::max(1, static_cast<int>(std::lround(Sweeps::kPieceEdge / resolution)))) {
   CellIndex index;
   for (std::size_t i = 0; i < sweeps.pieces().size(); ++i) {
     const Sweeps::Piece& piece = sweeps.pieces()[i];
+    if (!moments(sweeps.sweeps()[piece.sweep].stamp)) continue;
     const Pose T_map_piece = sweeps.T_map_piece(piece);
     const Vec3 centre = T_map_piece * piece.bounds.center().cast<double>();
     const Vec3 reach = T_map_piece.R.cwiseAbs() * piece.bounds.sizes().cast<double>() / 2;

@@ -28,7 +28,7 @@ struct Tile {
 class Tiling {
  public:
   /// Keeps a reference to `sweeps`, which are placed.
-  Tiling(const Sweeps& sweeps, double resolution);
+  Tiling(const Sweeps& sweeps, const Moments& moments, double resolution);
 
   std::size_t size() const { return columns_.size(); }
   /// With `drop_moving`, it leaves out the points that other sweeps saw through.
