@@ -231,6 +231,9 @@ class Odometry::Implementation {
       Report(result, nullptr).doubt(Status::kLost, "it follows a gap that no motion model could bridge");
     result.T_map_odom = backends_.correction().apply(frame.end, *last_pose_) * last_pose_->inverse();
     result.placed = backends_.correction().placed;
+    // Until the backends have heard of a new segment, their word is on the one before.
+    if (!result.placed.value_or(false)) placing_segment_ = segment_;
+    if (result.placed) result.placed = *result.placed && placing_segment_ == segment_ && result.status != Status::kLost;
     result.segment = segment_;
     result.milliseconds = std::exchange(milliseconds_, 0);
     loop_milliseconds_ += result.milliseconds;
@@ -294,6 +297,7 @@ class Odometry::Implementation {
   bool failed_ = false;
   bool finished_ = false;
   int segment_ = -1;
+  int placing_segment_ = 0;
   std::optional<Stamp> last_end_;
   std::optional<Stamp> gap_end_;  ///< The end of the first frame after a gap.
   Stamp dropped_until_ = 0;

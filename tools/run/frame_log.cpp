@@ -83,11 +83,7 @@ void FrameLog::write_rows() {
     table_.write(csv_header(held_.front(), *within_map_));
   }
   for (const FrameResult& frame : std::exchange(held_, {})) {
-    // For a frame or more, a new segment still gets the backends' word on the one before.
-    if (!frame.placed.value_or(false)) placing_segment_ = frame.segment;
-    const bool placed =
-        frame.placed.value_or(false) && frame.segment == placing_segment_ && frame.status != Status::kLost;
-    table_.write(csv_row(frame, *within_map_ ? placing_cells(frame.T_map_odom, placed) : ""));
+    table_.write(csv_row(frame, *within_map_ ? placing_cells(frame.T_map_odom, frame.placed.value_or(false)) : ""));
   }
 }
 

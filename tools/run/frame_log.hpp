@@ -33,7 +33,6 @@ class FrameLog {
   OutputFile odometry_;
   std::vector<FrameResult> held_;   ///< Rows that wait for the header.
   std::optional<bool> within_map_;  ///< Known once the header is written.
-  int placing_segment_ = 0;
   int segment_ = 0;
   Pieces pieces_;
   std::vector<StampedPose> poses_;

@@ -35,6 +35,7 @@ class __attribute__((visibility("default"))) MotionModel : public Node {
   /// The state at the end of the first of a segment's frames, from the posteriors of them all.
   virtual Navigation hindsight(std::span<const Estimate> posteriors) { return posteriors.front().navigation(); }
   /// Carries a frame's result on, from `from` to the later of two IMU samples. Returns whether the model can.
+  /// It may run on another thread, so it reads only what start() fixed.
   virtual bool forecast(const State& /*posterior*/, std::span<const ImuSample, 2> /*samples*/, Stamp /*from*/,
                         FrameResult& /*result*/) const {
     return false;
