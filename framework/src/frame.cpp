@@ -23,7 +23,10 @@ void FrameRules::declare(Declaration& declaration) {
   declaration.parameter("max_period", max_period, "With no image or scan for this long, a frame ends anyway.")
       .in("s")
       .between(0.01, 2);
-  declaration.parameter("max_time_offset", max_time_offset, "How far the IMU must reach past the end of a frame. Above 0.08, a run also adopts a larger offset that the rig check finds.")
+  declaration
+      .parameter("max_time_offset", max_time_offset,
+                 "How far the IMU must reach past the end of a frame. Above 0.08, a run also adopts a larger offset "
+                 "that the rig check finds.")
       .in("s")
       .between(0, 1);
   declaration.parameter("max_wait", max_wait, "How long a frame waits for a sensor that lags behind the others.")

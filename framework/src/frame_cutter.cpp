@@ -44,19 +44,25 @@ FrameCutter::FrameCutter(const Rig& rig, const FrameRules& rules, const std::vec
 }
 
 void FrameCutter::add(Message message) {
-  if (const auto* sample = std::get_if<ImuSample>(&message.data)) {
-    add_imu(*sample);
+  const auto sink = std::ranges::find(sink_streams_, message.sensor, &Stream::index);
+  if (sink != sink_streams_.end()) return add_to(*sink, std::move(message), completed_);
+  const auto own = std::ranges::find(streams_, message.sensor, &Stream::index);
+  if (std::holds_alternative<ImuSample>(message.data)) {
+    heard_ = std::max(heard_, message.stamp());
+  } else if (own == streams_.end()) {
     return;
+  } else {
+    heard_ = std::max(heard_, own->end_of(message) - (follows_imu() ? from_seconds(rules_.max_imu_wait) : 0));
   }
-  const auto index_of = [](const Stream& stream) { return stream.sensor->index; };
-  if (const auto own = std::ranges::find(streams_, message.sensor, index_of); own != streams_.end()) {
-    add_to(*own, std::move(message), begin_);
-    newest_ = std::max(newest_, own->reached);
-    imu_silent_ = imu_silent_ || (begin_ != kNever && newest_ - imu_heard_ > from_seconds(rules_.max_imu_wait));
-  } else if (const auto other = std::ranges::find(sink_streams_, message.sensor, index_of);
-             other != sink_streams_.end()) {
-    add_to(*other, std::move(message), completed_);
-  }
+  unread_.push_back(std::move(message));
+}
+
+void FrameCutter::admit(Message message) {
+  if (const auto* sample = std::get_if<ImuSample>(&message.data)) return add_imu(*sample);
+  Stream& own = *std::ranges::find(streams_, message.sensor, &Stream::index);
+  add_to(own, std::move(message), begin_);
+  newest_ = std::max(newest_, own.reached);
+  imu_silent_ = imu_silent_ || (begin_ != kNever && newest_ - imu_heard_ > from_seconds(rules_.max_imu_wait));
 }
 
 void FrameCutter::add_to(Stream& stream, Message message, Stamp closed) {
@@ -141,15 +147,20 @@ std::optional<Stamp> FrameCutter::find_end() const {
 }
 
 std::optional<Frame> FrameCutter::next() {
-  const auto is_ready = [&](const Stream& stream) { return has_passed(stream, cut_.front().end); };
-  while (cut_.empty() || !std::ranges::all_of(sink_streams_, is_ready)) {
-    std::optional<Frame> frame = cut();
-    if (!frame) return std::nullopt;
-    cut_.push_back(std::move(*frame));
+  while (!cut_) {
+    cut_ = cut();
+    if (cut_) break;
+    if (unread_.empty()) {
+      if (std::exchange(closed_, closing_) == closing_) return std::nullopt;
+      continue;
+    }
+    admit(std::move(unread_.front()));
+    unread_.pop_front();
   }
-  Frame frame = std::move(cut_.front());
-  cut_.pop_front();
-  return frame;
+  const auto is_ready = [&](const Stream& stream) {
+    return closing_ || stream.reached >= cut_->end || heard_ >= cut_->end + from_seconds(rules_.max_wait);
+  };
+  return std::ranges::all_of(sink_streams_, is_ready) ? std::exchange(cut_, std::nullopt) : std::nullopt;
 }
 
 void FrameCutter::follow(const State& state) {

@@ -25,7 +25,7 @@ class FrameCutter {
   /// Each sensor's stamps must rise.
   void add(Message message);
   /// No more messages will come, so no frame waits for any.
-  void close() { closed_ = true; }
+  void close() { closing_ = true; }
   std::optional<Frame> next();
   /// Cuts by the time offsets that `state` has found, where they are far from those in use.
   void follow(const State& state);
@@ -52,11 +52,13 @@ class FrameCutter {
     Stamp last_image = kNever;
     std::deque<Message> waiting;
 
+    int index() const { return sensor->index; }
     Stamp start_of(const Message& message) const { return message.stamp() - offset; }
     Stamp end_of(const Message& message) const;
   };
 
   void drop_uncovered(Stream& stream);
+  void admit(Message message);
   void add_imu(const ImuSample& sample);
   /// `closed` is where the frames that can take no more of this stream end.
   void add_to(Stream& stream, Message message, Stamp closed);
@@ -83,11 +85,16 @@ class FrameCutter {
   std::vector<Stream> streams_;
   std::vector<std::size_t> leaders_;  ///< The streams that may end a frame, best first.
   std::vector<Stream> sink_streams_;
-  std::deque<Frame> cut_;     ///< Frames that wait only for the sinks' streams.
+  /// While a frame waits for the sinks' streams, the other messages wait too. So each frame is cut from the same
+  /// messages, and with the same word from the estimator, whether or not there are sinks.
+  std::optional<Frame> cut_;
+  std::deque<Message> unread_;
+  Stamp heard_ = kNever;      ///< How far the IMU, or else any sensor, has got, counting the unread messages.
   Stamp completed_ = kNever;  ///< The end of the last frame that the sinks got.
   Stamp begin_ = kNever;
   bool first_ = true;  ///< The next frame is a segment's first.
-  bool closed_ = false;
+  bool closing_ = false;
+  bool closed_ = false;  ///< And all messages are read.
   bool looks_far_ = false;
   std::map<std::string, std::size_t> faults_;
 };

@@ -93,6 +93,10 @@ class LiveOdometry::Worker {
 
   Health health() const {
     if (outcome_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) outcome();
+    return reception_health();
+  }
+
+  Health reception_health() const {
     const std::scoped_lock lock(reception_mutex_);
     Health health = reception_.health();
     const char* const fault = options_.real_time ? ": shed to keep up" : ": dropped by the full queue";
@@ -110,8 +114,8 @@ class LiveOdometry::Worker {
       return reception_.flush();
     });
     queue_.close();
-    Outcome whole = outcome();
-    const Health received = health();
+    Outcome whole = std::exchange(finished_, true) ? odometry_.finish() : outcome();
+    const Health received = reception_health();
     whole.notes.insert(whole.notes.begin(), received.notes.begin(), received.notes.end());
     whole.faults.insert(received.faults.begin(), received.faults.end());
     return whole;
@@ -200,6 +204,7 @@ class LiveOdometry::Worker {
     return abandoned_ ? Outcome() : odometry_.finish();
   }
 
+  bool finished_ = false;
   LiveOptions options_;
   MessageQueue queue_;
   Predictor predictor_;

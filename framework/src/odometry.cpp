@@ -219,7 +219,8 @@ class Odometry::Implementation {
     const Estimate& posterior = loop_.estimate();
     revisions_.add(result);
     cutter_.follow(posterior.state());
-    cutter_.look_far_ahead(std::ranges::any_of(result.faults, [](const auto& one) { return one.ends_with(kOutvoted); }));
+    cutter_.look_far_ahead(
+        std::ranges::any_of(result.faults, [](const auto& one) { return one.ends_with(kOutvoted); }));
     for (const std::string& fault : result.faults) ++faults_[fault];
     for (const std::string& note : result.notes) {
       if (notes_.size() < kMostNotes && std::ranges::count(notes_, note) == 0) notes_.push_back(note);

@@ -24,8 +24,8 @@ void Pieces::join(std::size_t a, std::size_t b) {
 
 void Pieces::tie(const Correction& correction) {
   if (segments_.empty()) return;
-  const bool all_placed = correction.placed && correction.doubts.empty();
-  for (std::size_t i = 0; i < segments_.size(); ++i) segments_[i].piece = all_placed ? 0 : i;
+  for (std::size_t i = 0; i < segments_.size(); ++i) segments_[i].piece = i;
+  for (const Stamp stamp : correction.surveyed) join(segment_at(correction.surveyed.front()), segment_at(stamp));
   for (const auto& [earlier, later] : correction.loops) join(segment_at(earlier), segment_at(later));
 
   std::vector<std::size_t> frames(segments_.size());

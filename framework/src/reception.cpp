@@ -30,10 +30,9 @@ std::vector<Message> Reception::take(Message message) {
   intake_.push(std::move(message));
 
   const std::optional<Stamp> before = now_;
-  for (const Message& mended : mended_) {
+  for (Message& mended : std::exchange(mended_, {})) {
     if (mended.sensor == timekeeper_) now_ = mended.stamp();
-    const auto* scan = std::get_if<std::shared_ptr<const Scan>>(&mended.data);
-    if (scan != nullptr) check_clock(graph_->rig->sensors[static_cast<std::size_t>(mended.sensor)], **scan);
+    if (!is_stray(mended)) mended_.push_back(std::move(mended));
   }
   if (sensor == timekeeper_ && now_ != before) {
     const double shift = to_seconds(*now_) - to_seconds(as_it_came);
@@ -49,15 +48,27 @@ std::vector<Message> Reception::flush() {
   return std::exchange(mended_, {});
 }
 
+/// While one LiDAR is in step with the IMU, another that is on a different clock can be done without.
+bool Reception::is_stray(const Message& message) {
+  const auto* scan = std::get_if<std::shared_ptr<const Scan>>(&message.data);
+  if (scan == nullptr) return false;
+  const bool has_lidar = std::ranges::any_of(heard_, &Heard::in_step);
+  check_clock(graph_->rig->sensors[static_cast<std::size_t>(message.sensor)], **scan, !has_lidar);
+  Heard& heard = heard_[static_cast<std::size_t>(message.sensor)];
+  const bool stray = has_lidar && heard.lead && !heard.in_step;
+  heard.strays += stray ? 1 : 0;
+  return stray;
+}
+
 /// Frames wait only so long for either sensor. A lead beyond that, and steady from the start, is no delay.
-void Reception::check_clock(const Sensor& lidar, const Scan& scan) {
+void Reception::check_clock(const Sensor& lidar, const Scan& scan, bool is_needed) {
   Heard& heard = heard_[static_cast<std::size_t>(lidar.index)];
   if (heard.in_step || !now_ || !graph_->rig->has_imu() || std::ranges::count(graph_->sensors, lidar.index) == 0)
     return;
   const double lead = to_seconds(scan.end() - *now_) - lidar.time_offset;
   heard.in_step = lead < graph_->frames.max_imu_wait && lead > -graph_->frames.max_wait - kSteadyLead;
   if (!heard.lead || std::abs(lead - heard.lead->seconds) > kSteadyLead) heard.lead = {lead, scan.end()};
-  if (heard.in_step || scan.end() - heard.lead->since < kLeadMustLast) return;
+  if (heard.in_step || !is_needed || scan.end() - heard.lead->since < kLeadMustLast) return;
   throw InputError(fmt::format(
       "the stamps of sensor `{}` are {:.1f} s {} those of `{}`, so the two are on different clocks; synchronise them, "
       "or give it `time_offset: {:.3f}` in the rig (as measured on arrival, so it includes its delay)",
@@ -68,6 +79,10 @@ Health Reception::health() const {
   Health health{{}, intake_.notes(), intake_.faults()};
   for (const Heard& heard : heard_) {
     health.silence.push_back(std::chrono::duration<double>(Clock::now() - heard.last).count());
+  }
+  for (const Sensor& sensor : graph_->rig->sensors) {
+    const std::size_t strays = heard_[static_cast<std::size_t>(sensor.index)].strays;
+    if (strays > 0) health.faults[sensor.name + ": on another clock than the IMU"] = strays;
   }
   return health;
 }

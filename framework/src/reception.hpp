@@ -34,9 +34,11 @@ class Reception {
     Clock::time_point last = Clock::now();
     bool in_step = false;  ///< With the IMU, at any time so far.
     std::optional<Lead> lead{};
+    std::size_t strays = 0;
   };
 
-  void check_clock(const Sensor& lidar, const Scan& scan);
+  bool is_stray(const Message& message);
+  void check_clock(const Sensor& lidar, const Scan& scan, bool is_needed);
 
   const Graph* graph_;
   int timekeeper_;  ///< The sensor whose clock the others follow.

@@ -61,7 +61,8 @@ struct WhiteResiduals {
 
 }  // namespace
 
-Update::Update(Estimate& estimate, const std::vector<BlockId>& held) : estimate_(&estimate), held_blocks_(held), prior_(estimate.state()) {
+Update::Update(Estimate& estimate, const std::vector<BlockId>& held)
+    : estimate_(&estimate), held_blocks_(held), prior_(estimate.state()) {
   hold_all_but(std::nullopt);
 }
 

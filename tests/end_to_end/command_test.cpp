@@ -42,19 +42,21 @@ TEST_F(RunCommand, WritesTheSameBytesOnOneThreadOrTwoAndFromItsResolvedFiles) {
 }
 
 TEST_F(RunCommand, ShowsABreakInTheTrajectoryInEvalAndInTheMap) {
-  scene = scratch.write("pause.sim.yaml",
-                        "{scene: room, duration: 9, cameras: [], imu: {outages: [[4, 6]]}, lidars: [{outages: [[4, 6]]}]}");
+  scene =
+      scratch.write("pause.sim.yaml",
+                    "{scene: room, duration: 9, cameras: [], imu: {outages: [[4, 6]]}, lidars: [{outages: [[4, 6]]}]}");
   const CommandResult result = run("out", {"--pipeline", "lio", "--map"});
   EXPECT_EQ(result.status, 3);
   EXPECT_THAT(result.output, HasSubstr("2 pieces"));
   EXPECT_THAT(read_file(scratch / "out/trajectory.tum"), HasSubstr("\n# break"));
-  EXPECT_THAT(run_plait({"eval", scratch / "out", scratch / "out"}).output, HasSubstr("2 pieces"));
+  EXPECT_THAT(run_plait({"eval", scratch / "out", scratch / "out"}).output, HasSubstr("2 stretches"));
   EXPECT_GT(read_file(scratch / "out/map-2.ply").size(), 10'000);
 }
 
 TEST_F(RunCommand, AdoptsALidarsClockThatIsFarFromTheImus) {
-  scene = scratch.write("late.sim.yaml",
-                        "{scene: room, sway: 2, start_in_motion: true, duration: 12, cameras: [], lidars: [{time_offset: 0.35}]}");
+  scene = scratch.write(
+      "late.sim.yaml",
+      "{scene: room, sway: 2, start_in_motion: true, duration: 12, cameras: [], lidars: [{time_offset: 0.35}]}");
   const CommandResult result = run("out", {});
   EXPECT_EQ(result.status, 0) << result.output;
   EXPECT_THAT(result.output, testing::ContainsRegex("Time offset of `lidar`: \\+3(49|50)\\."));

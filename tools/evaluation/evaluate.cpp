@@ -124,9 +124,10 @@ void note_breaks(Evaluation& result, const Matches& matches, const Trajectory& e
     superimpose(piece, result.protocol.lever_arm, result.protocol.alignment);
     worst = std::max(worst, position_errors(piece).rmse);
   }
-  result.notes.push_back(fmt::format(
-      "The estimate is in {} pieces, which nothing ties together; the first ends {:.1f} s in. Aligned one by one, the worst has an error of {:.4f} m.",
-      pieces.size(), to_seconds(estimate.breaks.front() - estimate.poses.front().stamp), worst));
+  result.notes.push_back(
+      fmt::format("The estimate breaks into {} stretches; the first ends {:.1f} s in. Aligned one by one, the worst "
+                  "has an error of {:.4f} m.",
+                  pieces.size(), to_seconds(estimate.breaks.front() - estimate.poses.front().stamp), worst));
 }
 
 }  // namespace

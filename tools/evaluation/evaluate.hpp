@@ -29,7 +29,7 @@ struct Evaluation {
   ErrorStatistics relative_rotation;  ///< In degrees.
   std::optional<double> points;       ///< HILTI's score, out of 100.
   std::size_t in_gaps = 0;            ///< Poses left out because the truth has a gap there.
-  std::size_t breaks = 0;  ///< In the estimate, where it lost track and was not tied to its past again.
+  std::size_t breaks = 0;             ///< In the estimate, where it lost track and was not tied to its past again.
   std::vector<std::string> notes;     ///< Reasons to doubt the figures, a sentence each.
 
   double matched() const { return static_cast<double>(pairs.size()) / static_cast<double>(sought); }

@@ -14,10 +14,10 @@ namespace plait::evaluation {
 struct NumberTable {
   std::vector<std::string> names;  ///< In lower case. Empty unless a line above the numbers names every column.
   std::size_t columns = 0;
-  std::vector<double> values;      ///< Row by row, with NaN for a cell that is no number.
-  std::vector<std::size_t> lines;  ///< Each row's line in the file, from 1.
+  std::vector<double> values;       ///< Row by row, with NaN for a cell that is no number.
+  std::vector<std::size_t> lines;   ///< Each row's line in the file, from 1.
   std::vector<std::size_t> breaks;  ///< The rows that follow a comment `# break`.
-  bool spaced = false;             ///< Whether spaces separate the cells.
+  bool spaced = false;              ///< Whether spaces separate the cells.
 
   std::size_t rows() const { return lines.size(); }
   std::span<const double> row(std::size_t index) const { return std::span(values).subspan(index * columns, columns); }

@@ -14,7 +14,7 @@ struct Trajectory {
   std::string format = "poses";     ///< How its columns were read.
   bool has_times = true;            ///< KITTI's files have none; their poses are then stamped 0.1 s apart.
   bool has_orientation = true;      ///< Surveyed points and prisms have none.
-  std::vector<Stamp> breaks{};  ///< The poses from each of these on are not tied to those before.
+  std::vector<Stamp> breaks{};      ///< The poses from each of these on are not tied to those before.
 };
 
 /// Reads a TUM, KITTI, EuRoC, NTU VIRAL, Newer College or HILTI file, or any table whose header names its columns.

@@ -123,8 +123,8 @@ Health Tracker::health() {
 
 Outcome Tracker::finish(run::FirstFailure& failure) {
   diversion_.reset();
-  Outcome outcome;
-  failure.attempt([&] { outcome = odometry_.finish(); });
+  failure.attempt([&] { odometry_.finish(); });
+  Outcome outcome = odometry_.finish();
   add_decoders_findings(outcome.notes, outcome.faults);
   if (guard_) guard_->finish();
   const RigGuard::Verdict verdict = rig_verdict();

@@ -33,8 +33,8 @@ Rig rig_of_recording(Source& source, const std::filesystem::path& recording) {
 /// Seconds to add to the rig's time offsets, by sensor.
 using Clocks = std::map<std::string, double>;
 
-/// A pipeline that finds time offsets by itself starts again if the rig check finds one that is too large for it, but no
-/// larger than this.
+/// A pipeline that finds time offsets by itself starts again if the rig check finds one that is too large for it, but
+/// no larger than this.
 constexpr double kLargestFoundOffset = 0.6;
 
 /// All that a run needs, checked, with no file written yet.
@@ -47,8 +47,9 @@ struct Plan : Basis {
     for (Sensor& sensor : rig.sensors) {
       if (!clocks.contains(sensor.name)) continue;
       sensor.time_offset += clocks.at(sensor.name);
-      outline.notes.push_back(fmt::format("The stamps of `{}` are {}, so the run took `time_offset: {:.3f}` for it.", sensor.name,
-                                          rig_check::describe_delay(clocks.at(sensor.name)), sensor.time_offset));
+      outline.notes.push_back(fmt::format("The stamps of `{}` are {}, so the run took `time_offset: {:.3f}` for it.",
+                                          sensor.name, rig_check::describe_delay(clocks.at(sensor.name)),
+                                          sensor.time_offset));
     }
     graph = pipeline.build(rig);
     if (!source) source = open_recording(pipeline, request.recording);
@@ -78,7 +79,8 @@ void feed(const Plan& plan, rig_check::Watch& watch, Odometry& odometry, const R
 
 /// Runs the plan into the results' draft. It throws if there is nothing to save, and otherwise leaves any failure in
 /// `failure`. It gives up if it could fill an empty `clocks`.
-std::optional<Summary> estimate(Plan& plan, const Request& request, Results& results, ProgressBar& bar, FirstFailure& failure, Clocks& clocks) {
+std::optional<Summary> estimate(Plan& plan, const Request& request, Results& results, ProgressBar& bar,
+                                FirstFailure& failure, Clocks& clocks) {
   Odometry odometry(std::move(plan.graph), results.path(),
                     [&results](const FrameResult& frame, const Estimate& /*posterior*/) { results.add(frame); });
   results.begin();

@@ -26,6 +26,9 @@ struct Correction {
   std::vector<Anchor> revisions{};
   /// In a run within a stored map: whether the last anchor leads into that map's frame.
   std::optional<bool> placed{};
+  /// Moments that are tied to one frame by other means than loops, such as GNSS or a stored map. One to a segment will
+  /// do.
+  std::vector<Stamp> surveyed{};
   std::vector<std::string> notes{};   ///< What the run's summary should tell its user, a sentence each.
   std::vector<std::string> doubts{};  ///< Likewise, but each means that the run cannot be trusted throughout.
 

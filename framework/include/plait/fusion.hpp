@@ -9,8 +9,8 @@
 
 namespace plait {
 
-/// Ends the fault that a policy counts when it overrules a sensor. The next frames then get IMU samples far beyond their
-/// end, for the policy to try other clocks with.
+/// Ends the fault that a policy counts when it overrules a sensor. The next frames then get IMU samples far beyond
+/// their end, for the policy to try other clocks with.
 inline constexpr std::string_view kOutvoted = "was outvoted";
 
 /// One frame's way from prior to posterior, as a policy drives it. It holds the only Kalman step in Plait. It also

@@ -86,7 +86,7 @@ class LiveOdometry {
   /// Whether a node asked for Image::rgb.
   bool wants_colour() const;
   /// Estimates what is queued, lets the nodes write their files, and throws any failure. Messages that a full queue
-  /// dropped are among the Outcome's faults.
+  /// dropped are among the Outcome's faults. If it throws, a second call returns the outcome so far.
   Outcome finish();
 
  private:

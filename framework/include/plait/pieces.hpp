@@ -8,8 +8,8 @@
 
 namespace plait {
 
-/// After a loss a run goes on in a new segment, which may lie anywhere. The segments that loops or a stored map tie
-/// together form a piece, and only within a piece do the poses share a frame.
+/// After a loss a run goes on in a new segment, which may lie anywhere. The segments that loops, GNSS or a stored map
+/// tie together form a piece, and only within a piece do the poses share a frame.
 class Pieces {
  public:
   /// Each frame.

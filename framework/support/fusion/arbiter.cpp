@@ -59,7 +59,9 @@ void Arbiter::settle(Update& update, std::span<Measurement* const> measurements,
   if (++frames_ <= kFirstFrames) return;
 
   const bool disputed = agreement_ < kDisputed;
-  const Claim claim = std::exchange(claim_, {});
+  // A claim waits for its sensor's next reading.
+  const bool is_due = std::ranges::count(first.voices, claim_.suspect.sensor, &Finding::Voice::sensor) > 0;
+  const Claim claim = is_due ? std::exchange(claim_, {}) : Claim{};
   const std::optional<Finding> confirmed = confirm(hearing, first, claim);
   const Finding best = confirmed ? *confirmed : disputed ? hear(hearing, first, claim) : first;
   hearing.conclude(best);
@@ -103,7 +105,8 @@ Finding Arbiter::hear(Hearing& hearing, const Finding& first, const Claim& befor
   }
   for (const Finding::Voice& voice : best.voices) {
     // A LiDAR that was outvoted is not taken back while it is at odds with both its map and the motion model.
-    const bool was_outvoted = verdict_ == Suspect{Suspect::Kind::kReadings, voice.sensor} && voice.sensor->type == kLidar;
+    const bool was_outvoted =
+        verdict_ == Suspect{Suspect::Kind::kReadings, voice.sensor} && voice.sensor->type == kLidar;
     if (voice.contradicts || (was_outvoted && voice.disputes() && best.motion < kDisputed)) outvoted = voice.sensor;
   }
   return outvoted != nullptr ? hearing.examine({Suspect::Kind::kReadings, outvoted}, first, false) : best;

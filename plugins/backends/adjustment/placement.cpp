@@ -70,7 +70,9 @@ std::vector<Vec3> returns_in_map(const Problem& problem, Sweep sweep) {
   std::vector<Vec3> positions;
   positions.reserve(sweep.returns.size());
   place(problem, sweep, lidar_path(problem, sweep),
-        [&](const Return& /*one*/, const Vec3& position, const Vec3& /*ray*/, double /*phase*/) { positions.push_back(position); });
+        [&](const Return& /*one*/, const Vec3& position, const Vec3& /*ray*/, double /*phase*/) {
+          positions.push_back(position);
+        });
   return positions;
 }
 
@@ -91,10 +93,10 @@ Placement::Placement(const Problem& problem, double edge, const Vec3& corner) {
       ++cells[number].end;
       const Vec3& centre = cells[number].centre;
       unsorted.emplace_back(
-          number, Placed{(position - centre).cast<float>(), (spot - centre).cast<float>(), static_cast<float>(phase),
-                         static_cast<std::uint32_t>(viewpoints.size()),
-                         static_cast<std::uint32_t>(&one - sweep.returns.data()),
-                         static_cast<std::uint32_t>(sweep.lidar * Beams::kGroups + beams.group_of(one.position))});
+          number,
+          Placed{(position - centre).cast<float>(), (spot - centre).cast<float>(), static_cast<float>(phase),
+                 static_cast<std::uint32_t>(viewpoints.size()), static_cast<std::uint32_t>(&one - sweep.returns.data()),
+                 static_cast<std::uint32_t>(sweep.lidar * Beams::kGroups + beams.group_of(one.position))});
     });
     viewpoints.push_back(viewpoint_of(problem, sweep, path));
   }

@@ -74,15 +74,15 @@ int Survey::zone() const {
 
 std::string Survey::utm_system() const {
   const bool south = false_northing() > 0;
-  return fmt::format(R"(PROJCS["WGS 84 / UTM zone {}{}",GEOGCS["WGS 84",DATUM["WGS_1984",)"
-                     R"(SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],)"
-                     R"(UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4326"]],PROJECTION["Transverse_Mercator"],)"
-                     R"(PARAMETER["latitude_of_origin",0],PARAMETER["central_meridian",{:.0f}],)"
-                     R"(PARAMETER["scale_factor",0.9996],PARAMETER["false_easting",{:.0f}],)"
-                     R"(PARAMETER["false_northing",{:.0f}],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH],)"
-                     R"(AUTHORITY["EPSG","{}"]])",
-                     zone(), south ? 'S' : 'N', central_meridian(), kFalseEasting, false_northing(),
-                     (south ? 32700 : 32600) + zone());
+  return fmt::format(
+      R"(PROJCS["WGS 84 / UTM zone {}{}",GEOGCS["WGS 84",DATUM["WGS_1984",)"
+      R"(SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],)"
+      R"(UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4326"]],PROJECTION["Transverse_Mercator"],)"
+      R"(PARAMETER["latitude_of_origin",0],PARAMETER["central_meridian",{:.0f}],)"
+      R"(PARAMETER["scale_factor",0.9996],PARAMETER["false_easting",{:.0f}],)"
+      R"(PARAMETER["false_northing",{:.0f}],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH],)"
+      R"(AUTHORITY["EPSG","{}"]])",
+      zone(), south ? 'S' : 'N', central_meridian(), kFalseEasting, false_northing(), (south ? 32700 : 32600) + zone());
 }
 
 Vec3 Survey::to_utm(const Vec3& position) const {

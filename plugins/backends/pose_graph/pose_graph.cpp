@@ -56,12 +56,16 @@ class PoseGraph final : public Backend {
   }
 
   std::optional<Correction> correction() override {
-    return std::exchange(changed_, false) ? std::optional(whole_correction()) : std::nullopt;
+    if (!std::exchange(changed_, false)) return std::nullopt;
+    Correction whole = whole_correction();
+    whole.surveyed = surveyed_;
+    return whole;
   }
 
   void restart() override {
     end_segment();
     hindsight_.restart();
+    segment_positions_ = 0;
     recalibration_.restart();
   }
 
@@ -79,6 +83,8 @@ class PoseGraph final : public Backend {
   }
 
  private:
+  static constexpr int kPositionsThatTie = 10;
+
   Correction whole_correction() const { return after(shifts_, graph_.correction(min_correction_)); }
 
   void end_segment() {
@@ -94,6 +100,7 @@ class PoseGraph final : public Backend {
       }
       for (const PositionConstraint& position : fresh.positions) {
         graph_.add(position, source);
+        if (++segment_positions_ == kPositionsThatTie) surveyed_.push_back(position.moment.stamp);
         unsettled_ = true;
       }
     }
@@ -119,6 +126,8 @@ class PoseGraph final : public Backend {
   keyframe_chain::Inbox inbox_;
   TrajectoryGraph graph_;
   std::vector<Hindsight::Shift> shifts_;
+  std::vector<Stamp> surveyed_;
+  int segment_positions_ = 0;
   std::size_t solved_size_ = 0;
   bool unsettled_ = false;  ///< There are constraints that the solution does not satisfy yet.
   bool changed_ = false;

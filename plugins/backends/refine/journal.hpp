@@ -23,7 +23,7 @@ class Journal {
   struct Entry {
     adjustment::Node odometry;
     int segment = 0;
-    Mat6 growth = Mat6::Zero();  ///< Of the filter's covariance since the frame before, along that frame's axes.
+    Mat6 growth = Mat6::Zero();   ///< Of the filter's covariance since the frame before, along that frame's axes.
     Vec3 carried = Vec3::Zero();  ///< See Sweep::carried; along the odometry's axes.
     Pose begin{};                 ///< T_odom_imu at the frame's beginning, as this frame had it.
     Pose mounting{};              ///< The first LiDAR's, then,

@@ -65,7 +65,7 @@ class ScanContext final : public Backend, public ConstraintSource {
   static constexpr std::size_t kDetailedPlaces = 24;
   static constexpr double kVoxelsPerPlane = 2.5;
   static constexpr double kSamePlace = 5;          ///< m.
-  static constexpr double kNearGuess = 0.4;  ///< m.
+  static constexpr double kNearGuess = 0.4;        ///< m.
   static constexpr double kLeastTurnSigma = 2e-4;  ///< rad: with the next, the paper's Σ_min.
   static constexpr double kLeastStepSigma = 3e-3;  ///< m.
 
@@ -117,13 +117,17 @@ class ScanContext final : public Backend, public ConstraintSource {
 
   /// After a loss. The descriptor knows a place only from nearby, so the map itself is searched, ever more seldom.
   void look_for_map(const Place& place) {
-    segment_places_ = detailed_.size() > 0 && detailed_[detailed_.size() - 1].visit.segment == place.visit.segment ? segment_places_ + 1 : 1;
+    segment_places_ = detailed_.size() > 0 && detailed_[detailed_.size() - 1].visit.segment == place.visit.segment
+                          ? segment_places_ + 1
+                          : 1;
     if (place.visit.segment == tied_segment_ && segment_places_ > kSubmapReach) return;
-    const std::optional<Sighting> found = std::has_single_bit(segment_places_) ? find_again(detailed_, place) : std::nullopt;
+    const std::optional<Sighting> found =
+        std::has_single_bit(segment_places_) ? find_again(detailed_, place) : std::nullopt;
     if (!found) return;
     const Place& earlier = detailed_[found->earlier];
     const auto is_earlier = [&](const Visit& visit) { return visit.segment == earlier.visit.segment; };
-    const Registration fit = register_to(place, earlier, detailed_.submap(found->earlier, kSubmapReach, is_earlier), found->T_earlier_later, kNearGuess);
+    const Registration fit = register_to(place, earlier, detailed_.submap(found->earlier, kSubmapReach, is_earlier),
+                                         found->T_earlier_later, kNearGuess);
     if (fit.matches < min_matches_ || fit.residual > max_residual_ ||
         (fit.T_submap_cloud.p - found->T_earlier_later.p).norm() > kNearGuess) {
       return;
@@ -158,7 +162,9 @@ class ScanContext final : public Backend, public ConstraintSource {
   /// Registers from the odometry's relative pose, if that is near, and else from the descriptor's heading.
   Registration verify(const Place& place, const Places::Candidate& candidate, const Cloud& submap) const {
     const Place& earlier = places_[candidate.index];
-    const auto from = [&](const Pose& guess, double doubt) { return register_to(place, earlier, submap, guess, doubt); };
+    const auto from = [&](const Pose& guess, double doubt) {
+      return register_to(place, earlier, submap, guess, doubt);
+    };
     const Vec3 step = place.visit.odometry.pose.p - earlier.visit.odometry.pose.p;
     if (step.norm() <= kSamePlace) {
       if (Registration fit = from({Mat3::Identity(), step}, kNearGuess); judge(fit) == "loop") return fit;
@@ -166,7 +172,8 @@ class ScanContext final : public Backend, public ConstraintSource {
     return from({exp_so3({0, 0, candidate.match.heading})}, 1.5);
   }
 
-  static Registration register_to(const Place& place, const Place& earlier, const Cloud& submap, const Pose& guess, double doubt) {
+  static Registration register_to(const Place& place, const Place& earlier, const Cloud& submap, const Pose& guess,
+                                  double doubt) {
     Cloud cloud;
     place.cloud.unpack(Eigen::Vector3f::Zero(), cloud);
     return place_recognition::register_cloud(cloud, submap, kVoxelsPerPlane * earlier.cloud.voxel_size(), guess, doubt);
@@ -212,7 +219,7 @@ class ScanContext final : public Backend, public ConstraintSource {
   Places detailed_;  ///< Few and mostly recent, to find the rig in after a loss.
   Constraints constraints_;
   double next_attempt_ = 0;  ///< The distance travelled at which to search again.
-  int tied_segment_ = 0;  ///< The last that was found again.
+  int tied_segment_ = 0;     ///< The last that was found again.
   unsigned segment_places_ = 0;
   std::optional<OutputFile> log_;
 };

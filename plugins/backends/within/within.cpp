@@ -81,6 +81,7 @@ class Within final : public Backend {
     whole.placed = placed_last_;
     for (const Localiser::Stretch& stretch : localiser_->stretches()) {
       whole.anchors.insert(whole.anchors.end(), stretch.anchors.begin(), stretch.anchors.end());
+      if (stretch.placed_at) whole.surveyed.push_back(*stretch.placed_at);
       std::vector<std::string>& told = stretch.placed_at ? whole.notes : whole.doubts;
       if (told.size() < kMostTold) told.push_back(describe(stretch));
     }

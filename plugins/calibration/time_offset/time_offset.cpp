@@ -43,8 +43,13 @@ class TimeOffset final : public GatedCalibration {
   void prepare(Prior& prior) override {
     GatedCalibration::prepare(prior);
     Belief& belief = prior.belief();
+    const Frame& frame = prior.estimate().frame();
+    if (std::exchange(last_end_, frame.end) != frame.begin) {
+      sidedness_ = pull_ = 0;
+      last_ = belief.mean().block(block())[0];
+    }
     if (rate_) {
-      const double seconds = to_seconds(prior.estimate().frame().end - prior.estimate().frame().begin);
+      const double seconds = to_seconds(frame.end - frame.begin);
       if (is_pulled()) belief.add_noise(*rate_, MatX::Constant(1, 1, 4 * pull_ * pull_));
       const Variable offset = belief.variable(block());
       belief.mean().block(block()) += seconds * belief.mean().block(*rate_);
@@ -135,7 +140,8 @@ class TimeOffset final : public GatedCalibration {
   Vec2 before_ = Vec2::Zero();  ///< The offset and its variance, before the update.
   double sidedness_ = 0;
   double pull_ = 0;
-  double last_ = 0;  ///< The last frame's offset.
+  Stamp last_end_ = 0;  ///< A frame that does not begin there starts a segment, or a rehearsal.
+  double last_ = 0;     ///< The last frame's offset.
   bool at_limit_ = false;
 };
 

@@ -9,6 +9,7 @@
 #include "plait/services/plane_map.hpp"
 #include "plait/services/witness.hpp"
 #include "plait/support/residual_batch.hpp"
+#include "plait/support/stuck_lidar.hpp"
 #include "texture.hpp"
 
 namespace plait::lidar_intensity {
@@ -44,7 +45,10 @@ class LidarIntensity final : public Measurement, public Witness {
 
   void start(Setup& /*setup*/) override { restart(); }
 
-  void prepare(Prior& prior) override { start_over(prior.estimate(), false); }
+  void prepare(Prior& prior) override {
+    stuck_.watch(prior.estimate(), *lidar_);
+    start_over(prior.estimate(), false);
+  }
 
   const Sensor& sensor() const override { return *lidar_; }
 
@@ -52,7 +56,7 @@ class LidarIntensity final : public Measurement, public Witness {
     returns_.clear();
     form_.reset();
     explained_ = 0;
-    if (!is_awake() || outvoted) return;
+    if (!is_awake() || outvoted || stuck_) return;
     deskew(estimate, *lidar_, {.max_range = max_range_, .max_points = static_cast<std::size_t>(max_points_)}, scan_);
     if (scan_.points.empty()) return;
     stamp_ = scan_.first + (scan_.last - scan_.first) / 2;
@@ -130,6 +134,7 @@ class LidarIntensity final : public Measurement, public Witness {
   void restart() override {
     texture_ = Texture(cell_size_);
     anchor_ = {};
+    stuck_ = {};
     idle_frames_ = kIdleFrames;
   }
 
@@ -202,6 +207,7 @@ class LidarIntensity final : public Measurement, public Witness {
 
   Texture texture_;
   Anchor anchor_;
+  StuckLidar stuck_;
   Eigen::Matrix4d falloff_ = Eigen::Matrix4d::Zero();  ///< The sums of products of Return::terms, fading.
   int idle_frames_ = kIdleFrames;
 

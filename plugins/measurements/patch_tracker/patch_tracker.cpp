@@ -135,7 +135,7 @@ class PatchTracker final : public Measurement, public Witness {
   }
 
   void remember(Memory& memory) override {
-    outvoted_images_ = outvoted_ ? outvoted_images_ + 1 : 0;
+    if (image_.image()) outvoted_images_ = outvoted_ ? outvoted_images_ + 1 : 0;
     if (image_.image() && landmarks() > 0) ++(trust_.settled ? used_images_ : rejected_images_);
     if (!image_.image() || (outvoted_ && outvoted_images_ <= kMostOutvoted)) return;
     const View now = view(memory.estimate());
@@ -179,6 +179,7 @@ class PatchTracker final : public Measurement, public Witness {
     last_image_.reset();
     kept_share_ = 1;
     usual_fit_ = 0;
+    used_images_ = rejected_images_ = outvoted_images_ = 0;
     hard_images_ = 0;
     tally_ = {};
   }

@@ -9,6 +9,7 @@
 #include "plait/plugin.hpp"
 #include "plait/services/scan_fit.hpp"
 #include "plait/services/witness.hpp"
+#include "plait/support/stuck_lidar.hpp"
 
 namespace plait::point_to_plane {
 namespace {
@@ -65,7 +66,7 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
   }
 
   void prepare(Prior& prior) override {
-    repeated_ = is_repeated(prior.estimate());
+    stuck_.watch(prior.estimate(), *lidar_);
     start_over(prior.estimate(), false);
     if (builder_ && has_scan()) {
       // What the last scan added to the planes in view carries the error of its pose.
@@ -78,7 +79,7 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
 
   void start_over(const Estimate& prior, bool outvoted) override {
     deskew(prior, *lidar_, range_, scan_);
-    if (blocked_ = is_blocked(); blocked_ || repeated_ || outvoted) scan_.points.clear();
+    if (blocked_ = is_blocked(); blocked_ || stuck_ || outvoted) scan_.points.clear();
     filter_.apply(scan_, current_leaf_size_);
     // The first scan sets the map's scale, so its own must be right.
     for (int attempt = 0; attempt < 3 && frames_ == 0 && target_leaves_ > 0 && has_scan(); ++attempt) {
@@ -171,7 +172,7 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
     report.add("inliers", fit_.matches);
     report.add("leaf_size", current_leaf_size_);
     if (blocked_) report.fault("view blocked");
-    if (repeated_) report.fault("scan repeated");
+    if (stuck_) report.fault("scan repeated");
     if (all_silent_) report.doubt(Status::kDegraded, "no returns");
     if (poor_frames_ > 0) {
       report.doubt(poor_frames_ < kPoorFramesUntilLost ? Status::kDegraded : Status::kLost, "the scan misses the map");
@@ -184,7 +185,7 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
     poor_frames_ = usual_share_ = open_range_ = 0;
     fit_ = {};
     usual_support_ = {};
-    last_scan_.reset();
+    stuck_ = {};
   }
 
   const Sensor& sensor() const override { return *lidar_; }
@@ -198,17 +199,6 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
   bool contradicts() const {
     const auto matches = static_cast<double>(matches_.size());
     return fused_ && matches >= std::max(fewest_matches(), kFewestToJudge) && fit_.matches < kPoorShare * matches;
-  }
-
-  /// Whether a stuck driver has sent the last scan again. A real LiDAR's noise never repeats; a simulator's may at
-  /// rest.
-  bool is_repeated(const Estimate& estimate) {
-    const std::vector<ScanPiece>& pieces = estimate.frame().of(*lidar_).scans;
-    if (pieces.empty()) return false;
-    const std::shared_ptr<const Scan> before = std::exchange(last_scan_, pieces.back().scan);
-    if (before == last_scan_) return repeated_;
-    return before && moves(estimate) &&
-           std::ranges::equal(before->points, last_scan_->points, {}, &LidarPoint::position, &LidarPoint::position);
   }
 
   /// Whether something near has suddenly filled the view. It rides along, and says nothing of the world.
@@ -285,10 +275,9 @@ class PointToPlane final : public Measurement, public ScanFit, public Witness {
   double doubt_ = 0;                            ///< How far off the pose may still be, m.
   Summary fit_;
   Support support_;
-  bool repeated_ = false;
 
   Support usual_support_;
-  std::shared_ptr<const Scan> last_scan_;
+  StuckLidar stuck_;
   double current_leaf_size_ = 0;
   bool fused_ = false;
   bool blocked_ = false;

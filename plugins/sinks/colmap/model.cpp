@@ -76,8 +76,9 @@ void Model::write_images(std::span<const Pose> T_camera_map) const {
       const bool kept = landmark < kept_.size() && kept_[landmark];
       // There are millions of these, and whole numbers print several times as fast.
       const Eigen::Vector2i at = (100 * (pixel.cast<double>().array() + kHalfPixel)).rint().cast<int>();
-      fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}{}.{:02} {}.{:02} {}"), std::exchange(gap, " "), at.x() / 100,
-                     at.x() % 100, at.y() / 100, at.y() % 100, kept ? static_cast<std::int64_t>(landmark) + 1 : -1);
+      fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}{}.{:02} {}.{:02} {}"), std::exchange(gap, " "),
+                     at.x() / 100, at.x() % 100, at.y() / 100, at.y() % 100,
+                     kept ? static_cast<std::int64_t>(landmark) + 1 : -1);
     }
     file.write(text + '\n');
   }

@@ -51,7 +51,8 @@ std::string LasFile::header() const {
   put_text(bytes, "", 24);  // The counts of older formats.
   put(bytes, kStep, kStep, kStep, origin.x(), origin.y(), origin.z());
   for (int axis = 0; axis < 3; ++axis) {
-    for (const int limit : {bounds_.max()[axis], bounds_.min()[axis]}) put(bytes, points_ > 0 ? origin[axis] + kStep * limit : 0);
+    for (const int limit : {bounds_.max()[axis], bounds_.min()[axis]})
+      put(bytes, points_ > 0 ? origin[axis] + kStep * limit : 0);
   }
   put_text(bytes, "", 20);       // There are no waveforms or extended records.
   put(bytes, points_, points_);  // All are first returns.
@@ -87,7 +88,8 @@ void LasFile::write(const Tile& tile) {
   std::string bytes;
   bytes.reserve(36 * tile.points.size());
   for (const Tile::Point& point : tile.points) {
-    const Eigen::Vector3i at = ((projection * point.position.cast<double>() - *origin_) / kStep).array().rint().cast<int>();
+    const Eigen::Vector3i at =
+        ((projection * point.position.cast<double>() - *origin_) / kStep).array().rint().cast<int>();
     bounds_.extend(at);
     put(bytes, at.x(), at.y(), at.z(), sixteen_bits(point.intensity / brightest_), kOnlyReturn);
     put_text(bytes, "", 15);  // No flags, class, user's data, scan angle, source or time.

@@ -30,7 +30,7 @@ class LasFile {
   float brightest_;
   const mapping::Georeference* earth_;
   std::string system_;
-  std::optional<Vec3> origin_;   ///< Of the points' integers.
+  std::optional<Vec3> origin_;  ///< Of the points' integers.
   Eigen::AlignedBox3i bounds_;  ///< Of those.
   std::uint64_t points_ = 0;
   OutputFile file_;

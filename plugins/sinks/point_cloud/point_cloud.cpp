@@ -86,7 +86,8 @@ class PointCloud final : public Sink {
 
   /// The pieces of a run share no frame, so each has a file.
   void write_file(std::size_t piece) const {
-    const auto path = piece == 0 ? path_ : path_.parent_path() / (name_ + "-" + std::to_string(piece + 1) + "." + format_);
+    const auto path =
+        piece == 0 ? path_ : path_.parent_path() / (name_ + "-" + std::to_string(piece + 1) + "." + format_);
     const auto moments = [&](Stamp stamp) { return pieces_.at(stamp) == piece; };
     if (format_ == "las") {
       write_tiles(LasFile(path, album_ != nullptr, sweeps_->brightest(), earth_), moments);
@@ -127,7 +128,7 @@ class PointCloud final : public Sink {
   std::unique_ptr<Sweeps> sweeps_;
   bool misses_earth_ = false;
   std::unique_ptr<Backlog> backlog_;  ///< Null without a refinement.
-  std::unique_ptr<Album> album_;  ///< Null without colour.
+  std::unique_ptr<Album> album_;      ///< Null without colour.
 };
 
 }  // namespace plait::point_cloud

@@ -243,7 +243,8 @@ TEST(Breaks, AreCountedAndEachPieceIsScoredAlone) {
   const Evaluation result = evaluate(helix(0.1), from_text(text));
   EXPECT_EQ(result.breaks, 1);
   EXPECT_GT(result.position.rmse, 0.5);
-  EXPECT_THAT(result.notes, Contains(testing::AllOf(HasSubstr("2 pieces"), HasSubstr("12.0 s"), HasSubstr("0.0000 m"))));
+  EXPECT_THAT(result.notes,
+              Contains(testing::AllOf(HasSubstr("2 stretches"), HasSubstr("12.0 s"), HasSubstr("0.0000 m"))));
 }
 
 }  // namespace

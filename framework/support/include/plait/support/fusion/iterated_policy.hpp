@@ -91,7 +91,8 @@ class __attribute__((visibility("default"))) IteratedPolicy : public FusionPolic
   void fuse(Update& update) final;
 
  protected:
-  /// Each frame: uses each measurement in one Iteration. With `arbitrate` it may run several times, and the last counts.
+  /// Each frame: uses each measurement in one Iteration. With `arbitrate` it may run several times, and the last
+  /// counts.
   virtual void solve(Update& update) = 0;
   /// The amplitude below which the policy's own gate acts, for the diagnosis.
   virtual double gate_amplitude() const { return 0; }
