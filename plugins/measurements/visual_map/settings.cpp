@@ -55,7 +55,7 @@ void declare_alignment(Declaration& d, Settings& s) {
       .in("px")
       .between(0, 100);
   d.parameter("bearing_noise", s.bearing_noise,
-              "The σ of the camera's aim against the LiDAR's, which gives a point its neighbour's depth.")
+              "The σ of the camera's aim against the LiDAR's, unless a node estimates its mounting.")
       .in("rad")
       .between(0, 1);
   d.parameter("shared_error", s.shared_error,

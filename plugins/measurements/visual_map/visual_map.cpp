@@ -179,18 +179,25 @@ class VisualMap final : public Measurement {
     }
   }
 
+  /// The σ of the camera's aim, rad. Where a node estimates the mounting, the filter knows it.
+  double doubt_in_aim(const Estimate& posterior) const {
+    const Variable turn = posterior.calibration(*sensor_, kMounting, 6).variable.rows(0, 3);
+    return turn.entries.empty() ? settings_.bearing_noise : std::sqrt(posterior.covariance(turn).trace());
+  }
+
   /// In each other cell, the return with the strongest gradient becomes a point. Returns how many did.
   int add_points(const Estimate& posterior, const Pose& T_world_camera, const std::shared_ptr<const View>& view) {
     const vision::GreyView grey = cutter_->pyramid().level(0);
     const auto least = static_cast<float>(settings_.min_gradient * settings_.min_gradient);
     const auto strength = [&](const vision::Vec2f& pixel) { return vision::gradient_energy(grey, pixel) - least; };
     const Pose T_map_world = view->pose * T_world_camera.inverse();
+    const double bearing_noise = doubt_in_aim(posterior);
     int added = 0;
     for (const vision::Anchor& anchor : selector_->select(posterior, T_world_camera, *planes_, strength)) {
       const Vec3 ray = anchor.position - T_world_camera.p;
       if (!submap_->is_clear(anchor.pixel, ray.norm())) continue;
       const Vec3 normal = anchor.plane.normal.cast<double>();
-      const double misplaced = settings_.bearing_noise * normal.cross(ray).norm();
+      const double misplaced = bearing_noise * normal.cross(ray).norm();
       Point point{T_map_world * anchor.position,
                   T_map_world.R * (normal.dot(ray) < 0 ? normal : -normal),
                   anchor.height_variance(ray.norm()) + misplaced * misplaced,
