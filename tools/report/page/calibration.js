@@ -42,7 +42,7 @@ function drawCalibrationPage(page) {
     const section = addSection(main, `LiDAR points on ${camera}`);
     const start = guessed ? "With the first guess at the mountings that were not given." : "With the rig as given.";
     addPng(addCard(section, "Before", start), before);
-    addPng(addCard(section, "After", "Red is near and blue is far. The colour should change at objects' edges."), after);
+    addPng(addCard(section, "After", "Red is near, blue far. The colour should change at objects' edges."), after);
   }
 
   if (!page.charts.length) return;
