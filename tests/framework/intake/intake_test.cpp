@@ -216,7 +216,7 @@ TEST_F(IntakeTest, GapsStayGaps) {
   });
   play();
   expect_output(events);
-  EXPECT_THAT(intake().faults(), IsEmpty());
+  EXPECT_THAT(intake().faults(), UnorderedElementsAre(Pair("lidar: fell silent for a while", 1)));
 }
 
 TEST_F(IntakeTest, SaysThatTheImuEndedBeforeTheScans) {
