@@ -9,7 +9,8 @@ namespace plait::adjustment {
 /// A LiDAR's systematic errors, as corrections in groups of four:
 ///
 ///     0   all beams: range (m), elevation (rad)
-///     1   all beams: azimuth by its cosine and its sine (rad), which is an eccentric encoder; range by (1 − cos i)² and
+///     1   all beams: azimuth by its cosine and its sine (rad), which is an eccentric encoder; range by (1 − cos i)²
+///     and
 ///         by (1 − cos i)⁴ at the angle of incidence i (m)
 ///     2…  one band of elevation: range, elevation, azimuth
 ///

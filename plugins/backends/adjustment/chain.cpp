@@ -111,7 +111,8 @@ VecX ChainSolver::solve(const VecX& force) const {
   for (std::size_t node = 1; node < count; ++node) {
     part_of(nodes, node) -= NodeVector(f.below_[node].lazyProduct(part_of(nodes, node - 1)));
   }
-  const VecX constants = f.corner_ * VecX(force.segment(unknowns.constants, unknowns.constant_count) - f.border_ * nodes);
+  const VecX constants =
+      f.corner_ * VecX(force.segment(unknowns.constants, unknowns.constant_count) - f.border_ * nodes);
   VecX step(force.size());
   step << -(f.border_.transpose() * constants), constants, force.tail(f.beams_.size()).cwiseQuotient(f.beams_);
   for (std::size_t node = count; node-- > 0;) {

@@ -28,12 +28,12 @@ struct Hit {
 struct Facet {
   Vec3 centre;
   Eigen::Vector3f normal;
-  Eigen::Matrix<float, 3, 2> axes;  ///< Of u and v.
-  std::vector<Hit> hits{};          ///< By sweep.
-  Eigen::Vector4f unknowns = Eigen::Vector4f::Zero();     ///< At their best, were the poses exact,
+  Eigen::Matrix<float, 3, 2> axes;                       ///< Of u and v.
+  std::vector<Hit> hits{};                               ///< By sweep.
+  Eigen::Vector4f unknowns = Eigen::Vector4f::Zero();    ///< At their best, were the poses exact,
   Eigen::Matrix4d covariance = Eigen::Matrix4d::Zero();  ///< and how well those are known.
-  float thickness = 0;  ///< The hits' typical distance, m.
-  float noise = 0;      ///< Their variance, against what a typical LiDAR's noise would explain.
+  float thickness = 0;                                   ///< The hits' typical distance, m.
+  float noise = 0;  ///< Their variance, against what a typical LiDAR's noise would explain.
 
   /// What is known of the unknowns without the hits.
   static Eigen::Matrix4d prior();

@@ -30,6 +30,22 @@ Outline::Outline(const Problem& problem, const Chain& chain, const Surfaces& sur
   factors_.compute(H);
 }
 
+Outline::Follower Outline::follower_of(const std::vector<Node>& nodes, std::size_t i, std::size_t first,
+                                       std::size_t last) const {
+  const double pace = last > first ? 1 / static_cast<double>(last - first) : 0;
+  const double share = pace * static_cast<double>(i - first);
+  const double seconds = to_seconds(nodes[last].stamp - nodes[first].stamp);
+  MatX basis = MatX::Zero(Unknowns::kNode, 12);
+  for (const int end : {0, 1}) {
+    const double weight = end == 0 ? 1 - share : share;
+    const Mat6 rigid = lever_jacobian(nodes[i].pose.p - nodes[end == 0 ? first : last].pose.p);
+    basis.block<6, 6>(0, 6 * end) = weight * rigid;
+    if (seconds > 0) basis.block<3, 6>(6, 6 * end) = (2 * end - 1) / seconds * rigid.bottomRows<3>();
+    basis.block<3, 3>(6, 6 * end) -= weight * hat(nodes[i].velocity);
+  }
+  return {std::ssize(knots_) - 1, share, pace, std::move(basis)};
+}
+
 void Outline::choose_knots(const Problem& problem) {
   const std::vector<Node>& nodes = problem.nodes;
   std::vector<bool> linked(nodes.size());
@@ -46,25 +62,11 @@ void Outline::choose_knots(const Problem& problem) {
   const double spacing = std::max(1.0, way.back() / kMostKnots);
 
   followers_.resize(nodes.size());
-  const auto follow = [&](std::size_t i, std::size_t first, std::size_t last) {
-    const double pace = last > first ? 1 / static_cast<double>(last - first) : 0;
-    const double share = pace * static_cast<double>(i - first);
-    const double seconds = to_seconds(nodes[last].stamp - nodes[first].stamp);
-    MatX basis = MatX::Zero(Unknowns::kNode, 12);
-    for (const int end : {0, 1}) {
-      const double weight = end == 0 ? 1 - share : share;
-      const Mat6 rigid = lever_jacobian(nodes[i].pose.p - nodes[end == 0 ? first : last].pose.p);
-      basis.block<6, 6>(0, 6 * end) = weight * rigid;
-      if (seconds > 0) basis.block<3, 6>(6, 6 * end) = (2 * end - 1) / seconds * rigid.bottomRows<3>();
-      basis.block<3, 3>(6, 6 * end) -= weight * hat(nodes[i].velocity);
-    }
-    followers_[i] = {std::ssize(knots_) - 1, share, pace, std::move(basis)};
-  };
   for (std::size_t first = 0, last = 0; first < nodes.size(); first = last + (follows(last + 1) ? 0 : 1)) {
     const bool starts = followers_[first].basis.size() == 0;
     if (starts) knots_.push_back(nodes[first].pose.p);
     for (last = first; follows(last + 1) && way[last] - way[first] < spacing;) ++last;
-    for (std::size_t i = starts ? first : first + 1; i <= last; ++i) follow(i, first, last);
+    for (std::size_t i = starts ? first : first + 1; i <= last; ++i) followers_[i] = follower_of(nodes, i, first, last);
     knots_.push_back(nodes[last].pose.p);
   }
 }

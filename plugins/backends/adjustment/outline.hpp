@@ -25,6 +25,8 @@ class Outline {
     MatX basis{};      ///< The node's errors, by those of the two knots.
   };
 
+  /// For a node between the latest knot, which is at the node `first`, and the next, at `last`.
+  Follower follower_of(const std::vector<Node>& nodes, std::size_t i, std::size_t first, std::size_t last) const;
   void choose_knots(const Problem& problem);
   void add(const Chain& chain, MatX& H) const;
   void add(const Problem& problem, const Facet& facet, MatX& H) const;

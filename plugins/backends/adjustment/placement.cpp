@@ -32,7 +32,7 @@ Viewpoint viewpoint_of(const Problem& problem, const Sweep& sweep, const std::ve
 /// Calls `take(return, position, ray, phase)` for each return of a sweep.
 template <class Take>
 void place(const Problem& problem, const Sweep& sweep, const std::vector<Pose>& path, const Take& take) {
-  const double offset = problem.lidars[sweep.lidar].time_offset;
+  const double offset = problem.lidars[sweep.lidar].time_offset + sweep.late;
   const double per_second = 1 / seconds_of(problem, sweep);
   const double last_step = static_cast<double>(path.size()) - 2;
   const double steps_per_second = sweep.last > sweep.first ? (last_step + 1) / (sweep.last - sweep.first) : 0;
@@ -70,7 +70,9 @@ std::vector<Vec3> returns_in_map(const Problem& problem, Sweep sweep) {
   std::vector<Vec3> positions;
   positions.reserve(sweep.returns.size());
   place(problem, sweep, lidar_path(problem, sweep),
-        [&](const Return& /*one*/, const Vec3& position, const Vec3& /*ray*/, double /*phase*/) { positions.push_back(position); });
+        [&](const Return& /*one*/, const Vec3& position, const Vec3& /*ray*/, double /*phase*/) {
+          positions.push_back(position);
+        });
   return positions;
 }
 
@@ -91,10 +93,10 @@ Placement::Placement(const Problem& problem, double edge, const Vec3& corner) {
       ++cells[number].end;
       const Vec3& centre = cells[number].centre;
       unsorted.emplace_back(
-          number, Placed{(position - centre).cast<float>(), (spot - centre).cast<float>(), static_cast<float>(phase),
-                         static_cast<std::uint32_t>(viewpoints.size()),
-                         static_cast<std::uint32_t>(&one - sweep.returns.data()),
-                         static_cast<std::uint32_t>(sweep.lidar * Beams::kGroups + beams.group_of(one.position))});
+          number,
+          Placed{(position - centre).cast<float>(), (spot - centre).cast<float>(), static_cast<float>(phase),
+                 static_cast<std::uint32_t>(viewpoints.size()), static_cast<std::uint32_t>(&one - sweep.returns.data()),
+                 static_cast<std::uint32_t>(sweep.lidar * Beams::kGroups + beams.group_of(one.position))});
     });
     viewpoints.push_back(viewpoint_of(problem, sweep, path));
   }

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "plait/state.hpp"
 #include "plait/rig.hpp"
+#include "plait/state.hpp"
 #include "plait/support/inertial/strapdown.hpp"
 #include "plugins/backends/adjustment/adjustment.hpp"
 #include "plugins/backends/adjustment/beams.hpp"
@@ -24,9 +24,9 @@ struct ImuStep {
   static constexpr int kErrors = 6 + inertial::kScaleSize;
 
   std::size_t to = 0;
-  Mat3 rotation;  ///< R_from = R_to rotation
-  Vec3 position;  ///< p_from = p_to − v_to t + g t² / 2 + R_to position
-  Vec3 velocity;  ///< v_from = v_to − g t + R_to velocity
+  Mat3 rotation;                               ///< R_from = R_to rotation
+  Vec3 position;                               ///< p_from = p_to − v_to t + g t² / 2 + R_to position
+  Vec3 velocity;                               ///< v_from = v_to − g t + R_to velocity
   Eigen::Matrix<float, kErrors, 1> errors;     ///< The biases and the scale that were taken out,
   Eigen::Matrix<float, 9, kErrors> by_errors;  ///< and how those three change with them.
   ImuNoise noise;
@@ -50,6 +50,7 @@ struct Sweep {
   double first = 0;
   double last = 0;
   Pose T_to_from{};
+  double late = 0;  ///< Its stamps', beyond the LiDAR's offset, s.
   /// In a lift, the direction in which the surroundings move along. Surfaces that face that way are left out.
   Eigen::Vector3f carried = Eigen::Vector3f::Zero();
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <utility>
 
 #include "plugins/sinks/mapping/returns.hpp"
@@ -128,7 +127,10 @@ void Journal::add(const Estimate& posterior) {
     Sweep sweep = sweep_of(posterior, *lidars_[lidar], points_);
     if (sweep.returns.empty()) continue;
     const Sweep rest{0, 0, lidar, {}, {}, sweep.first, sweep.last, sweep.T_to_from};
-    entry.sweeps.push_back({rest, spool_.append(sweep.returns), spool_.append(sweep.path)});
+    const Variable offset = posterior.calibration(*lidars_[lidar], kTimeOffset, 1).variable;
+    entry.sweeps.push_back({rest, spool_.append(sweep.returns), spool_.append(sweep.path),
+                            posterior.time_offset(*lidars_[lidar]),
+                            offset.entries.empty() ? 0 : std::sqrt(posterior.covariance(offset)(0, 0))});
   }
   entries_.push_back(std::move(entry));
   watch_for_rides(slip);
@@ -146,24 +148,44 @@ void Journal::watch_for_rides(const Vec3& slip) {
   if (!steady) slipping_since_ = now;
   if (now - slipping_since_ >= kShortest) {
     ride_ = now;
-    for (Entry& entry : std::views::reverse(entries_)) {
-      if (entry.odometry.stamp < slipping_since_ - kMargin) break;
-      entry.carried = slip.normalized();
+    for (std::size_t i = entries_.size(); i-- > 0 && entries_[i].odometry.stamp >= slipping_since_ - kMargin;) {
+      entries_[i].carried = slip.normalized();
     }
   } else if (entries_.size() > 1 && now - ride_ < kMargin) {
     entries_.back().carried = entries_.end()[-2].carried;
   }
 }
 
+void Journal::follow_clocks(const State& last) {
+  // Less than this may be the filter's own error, where the motion hardly shows the offset, s.
+  constexpr double kLeastChange = 0.01;
+  const auto lateness = [&](const StoredSweep& sweep) {
+    const double late = sweep.time_offset - last.time_offset(*lidars_[sweep.rest.lidar]);
+    return std::abs(late) > 5 * sweep.offset_sigma ? late : 0;
+  };
+  std::vector<bool> changed(lidars_.size());
+  for (const Entry& entry : entries_) {
+    for (const StoredSweep& sweep : entry.sweeps) {
+      if (std::abs(lateness(sweep)) > kLeastChange) changed[sweep.rest.lidar] = true;
+    }
+  }
+  for (Entry& entry : entries_) {
+    for (StoredSweep& sweep : entry.sweeps) {
+      if (changed[sweep.rest.lidar]) sweep.rest.late = lateness(sweep);
+      if (sweep.rest.lidar == 0) entry.time_offset -= sweep.rest.late;
+    }
+  }
+}
+
 void Journal::read(const Entry& entry, bool follows, adjustment::Problem& problem) const {
   const std::size_t node = problem.nodes.size() - 1;
   if (follows && entry.step.count > 0) problem.steps.emplace_back(spool_.read(entry.step).front()).to = node;
-  for (const auto& [rest, returns, path] : entry.sweeps) {
-    Sweep& sweep = problem.sweeps.emplace_back(rest);
+  for (const StoredSweep& stored : entry.sweeps) {
+    Sweep& sweep = problem.sweeps.emplace_back(stored.rest);
     sweep.from = follows ? node - 1 : node;
     sweep.to = node;
-    sweep.returns = spool_.read(returns);
-    sweep.path = spool_.read(path);
+    sweep.returns = spool_.read(stored.returns);
+    sweep.path = spool_.read(stored.path);
     sweep.carried = (problem.nodes[node].pose.R * (entry.odometry.pose.R.transpose() * entry.carried)).cast<float>();
     if (!follows) sweep.T_to_from = {};
   }

@@ -19,15 +19,17 @@ class Journal {
     adjustment::Sweep rest;
     Stored<adjustment::Return> returns;
     Stored<Pose> path;
+    double time_offset = 0;   ///< The filter's at the time,
+    double offset_sigma = 0;  ///< and its σ.
   };
   struct Entry {
     adjustment::Node odometry;
     int segment = 0;
-    Mat6 growth = Mat6::Zero();  ///< Of the filter's covariance since the frame before, along that frame's axes.
+    Mat6 growth = Mat6::Zero();   ///< Of the filter's covariance since the frame before, along that frame's axes.
     Vec3 carried = Vec3::Zero();  ///< See Sweep::carried; along the odometry's axes.
     Pose begin{};                 ///< T_odom_imu at the frame's beginning, as this frame had it.
     Pose mounting{};              ///< The first LiDAR's, then,
-    double time_offset = 0;       ///< and its offset.
+    double time_offset = 0;       ///< and its offset, less what Sweep::late takes over.
     Stored<adjustment::ImuStep> step{};
     std::vector<StoredSweep> sweeps{};
   };
@@ -38,6 +40,9 @@ class Journal {
 
   void add(const Estimate& posterior);
   void restart() { ++segment_; }
+  /// Once, at the end. Where the filter was sure of another time offset than its last, the clock has stepped or slewed,
+  /// and the sweeps keep the difference.
+  void follow_clocks(const State& last);
 
   const std::vector<Entry>& entries() const { return entries_; }
   /// Adds a frame's IMU step and sweeps to a problem whose last node it is. It `follows` if the node before is that of

@@ -70,6 +70,7 @@ class Refine final : public Backend, public mapping::Refinement {
 
   void finish(const State& last) override {
     last_ = last;
+    journal_->follow_clocks(last);
     if (const auto scale = scale_block()) {
       calibration_.imu_scale = last.block(*scale);
       calibration_.imu_scale_sigma = last.layout().spec(*scale).prior_sigma.maxCoeff();

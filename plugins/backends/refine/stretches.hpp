@@ -36,7 +36,7 @@ std::vector<std::vector<const Journal::Entry*>> groups_of(const Journal& journal
 ///
 /// Memory is bounded by adjusting a long run stretch by stretch. The results are then cut into rigid keyframes, and
 /// those are adjusted all together.
-Group adjust_group(const Journal& journal, std::span<const Journal::Entry* const> frames,
-                      const Correction& correction, const adjustment::Problem& calibration, const Settings& settings);
+Group adjust_group(const Journal& journal, std::span<const Journal::Entry* const> frames, const Correction& correction,
+                   const adjustment::Problem& calibration, const Settings& settings);
 
 }  // namespace plait::refine

@@ -62,6 +62,15 @@ TEST(Refine, KeepsWhatTheCameraKnewOfACorridor) {
 
 TEST(Refine, FollowsTheBuildingInALift) { EXPECT_LT(both(Simulation(without_camera("lift")))[1].error, 0.05); }
 
+TEST(Refine, FollowsAClockThatSlews) {
+  Scenario scenario = without_camera("room");
+  scenario.sway = 2;
+  scenario.duration = 12;
+  scenario.lidars[0].clock_drift = 2e-3;
+  const auto [plain, refined] = both(Simulation(scenario));
+  EXPECT_LT(refined.error, plain.error + 0.001);
+}
+
 TEST(Refine, NeedsNoImu) {
   Scenario scenario = without_camera("room");
   scenario.has_imu = false;
@@ -81,7 +90,8 @@ TEST(Refine, KeepsSegmentsApartThatNoLoopTies) {
     return trial.outcome.correction.apply(frame.stamp, frame.navigation.pose);
   };
   for (const int segment : {0, 1}) {
-    const auto frames = std::ranges::equal_range(trial.frames, segment, {}, &FrameResult::segment);
+    std::vector<FrameResult> frames = trial.frames;
+    std::erase_if(frames, [&](const FrameResult& frame) { return frame.segment != segment; });
     EXPECT_LT((refined(frames.front()).p - frames.front().navigation.pose.p).norm(), 1e-6);
     EXPECT_NEAR((refined(frames.back()).p - refined(frames.front()).p).norm(),
                 (simulation.truth(frames.back().stamp).pose.p - simulation.truth(frames.front().stamp).pose.p).norm(),
@@ -106,7 +116,7 @@ class Placer final : public Backend {
   Correction correction_;
 };
 
-/// Runs a graph into a folder, and returns its frames.
+/// Runs a graph into a folder, and returns its frames and `correction`.
 std::vector<FrameResult> run_into(const std::filesystem::path& folder, Graph graph, const Simulation& simulation,
                                   Correction& correction) {
   std::vector<FrameResult> frames;
