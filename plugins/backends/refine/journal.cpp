@@ -158,7 +158,7 @@ void Journal::watch_for_rides(const Vec3& slip) {
 
 void Journal::follow_clocks(const State& last) {
   // Less than this may be the filter's own error, where the motion hardly shows the offset, s.
-  constexpr double kLeastChange = 0.01;
+  constexpr double kLeastChange = 0.025;
   const auto lateness = [&](const StoredSweep& sweep) {
     const double late = sweep.time_offset - last.time_offset(*lidars_[sweep.rest.lidar]);
     return std::abs(late) > 5 * sweep.offset_sigma ? late : 0;

@@ -66,7 +66,7 @@ TEST(Refine, FollowsAClockThatSlews) {
   Scenario scenario = without_camera("room");
   scenario.sway = 2;
   scenario.duration = 12;
-  scenario.lidars[0].clock_drift = 2e-3;
+  scenario.lidars[0].clock_drift = 8e-3;
   const auto [plain, refined] = both(Simulation(scenario));
   EXPECT_LT(refined.error, plain.error + 0.001);
 }
