@@ -39,6 +39,7 @@ std::string inputs_to_yaml(const Instance& instance, const Assembly& assembly) {
 std::string node_to_yaml(const Instance& instance, const Assembly& assembly, bool has_rig) {
   const NodeSpec& spec = *instance.spec;
   std::string yaml = fmt::format("  {}:\n    plugin: {}\n", yaml_text(instance.name), yaml_text(instance.plugin->name));
+  yaml += "    enabled: true\n";  // base.yaml lists some nodes that are off.
   if (instance.sensor != nullptr) yaml += fmt::format("    sensor: {}\n", yaml_text(instance.sensor->name));
   for (const Yaml* unresolved : {&spec.sensor, &spec.for_each}) {
     if (has_rig || unresolved->is_null()) continue;

@@ -26,8 +26,11 @@ constexpr int kWideSearchPeriod = 4;  ///< Images.
 /// It testifies only if this many landmarks can be expected to fit. They are taken to be that far off, m.
 constexpr double kFewestWitnesses = 15;
 constexpr double kRange = 5;
-/// After this many outvoted images it is the landmarks that are wrong. Until then they may yet show the clock's step.
-constexpr int kMostOutvoted = 8;
+/// After this many outvoted images it is the landmarks that are wrong. While the clock is less well known than that, s,
+/// they get longer to show its offset.
+constexpr int kMostOutvoted = 2;
+constexpr double kUnprovenClock = 0.005;
+constexpr int kMostOutvotedUnproven = 8;
 constexpr int kManyImages = 20;
 /// The median of χ² with two degrees of freedom.
 constexpr double kMedianError = 1.39;
@@ -137,7 +140,7 @@ class PatchTracker final : public Measurement, public Witness {
   void remember(Memory& memory) override {
     if (image_.image()) outvoted_images_ = outvoted_ ? outvoted_images_ + 1 : 0;
     if (image_.image() && landmarks() > 0) ++(trust_.settled ? used_images_ : rejected_images_);
-    if (!image_.image() || (outvoted_ && outvoted_images_ <= kMostOutvoted)) return;
+    if (!image_.image() || (outvoted_ && outvoted_images_ <= patience(memory.estimate()))) return;
     const View now = view(memory.estimate());
     const double offset = memory.estimate().time_offset(*sensor_);
     if (std::abs(offset - std::exchange(offset_, offset)) > kClockJump || outvoted_) {
@@ -204,6 +207,12 @@ class PatchTracker final : public Measurement, public Witness {
   }
 
   bool contradicts() const { return surprise_ > kContradiction; }
+
+  int patience(const Estimate& estimate) const {
+    const Variable offset = estimate.calibration(*sensor_, kTimeOffset, 1).variable;
+    const bool unproven = !offset.entries.empty() && estimate.covariance(offset)(0, 0) > kUnprovenClock * kUnprovenClock;
+    return unproven ? kMostOutvotedUnproven : kMostOutvoted;
+  }
 
   double fitting() const {
     return static_cast<double>(
