@@ -241,7 +241,8 @@ FloorPlan::FloorPlan(const Map& map) {
   for (auto& [key, marks] : marks_) {
     const auto code = [](const Mark& mark) { return mark.x << 16 | mark.y << 8 | mark.facing; };
     std::ranges::sort(marks, {}, code);
-    marks = {marks.begin(), std::ranges::unique(marks, {}, code).begin()};
+    const auto same = [&](const Mark& a, const Mark& b) { return code(a) == code(b); };
+    marks = {marks.begin(), std::unique(marks.begin(), marks.end(), same)};
   }
 }
 
