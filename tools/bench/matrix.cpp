@@ -71,7 +71,11 @@ void mark_winner(std::vector<Table::Cell>& row, const std::vector<double>& value
 
 std::string text_of(const trials::Interval& ratio) {
   if (std::isnan(ratio.low)) return report::figure(ratio.mean);
-  return fmt::format("{} [{}, {}]", report::figure(ratio.mean), report::figure(ratio.low), report::figure(ratio.high));
+  // Two recordings that disagree give an interval of many powers of ten.
+  const auto bound = [](double value) {
+    return value < 1e-4 || value > 1e4 ? fmt::format("{:.0e}", value) : report::figure(value);
+  };
+  return fmt::format("{} [{}, {}]", report::figure(ratio.mean), bound(ratio.low), bound(ratio.high));
 }
 
 /// The key of a suite that sweeps one key of one pipeline, or else nothing.
