@@ -17,5 +17,5 @@ nodes:
     variance_floor: 1e-4
     robust_scale: 2
   brightness: {plugin: exposure, for_each: camera}
-  camera: {plugin: visual_map, for_each: camera, inputs: {map: map, brightness: brightness}}
+  camera: {plugin: visual_map, for_each: camera, max_view_angle: 1.3, inputs: {map: map, brightness: brightness}}
   fusion: {plugin: sequential_esikf, noise_margin: 5, inputs: {measurements: [lidar, camera]}}
