@@ -33,7 +33,9 @@ Finding best_of(Hearing& hearing, const Finding& first, const std::vector<Suspec
   for (const Suspect& suspect : suspects) {
     Finding finding = hearing.examine(suspect, first, relapse);
     if (finding.disputing() >= first.disputing() || finding.sum() < best.sum() + kClearlyBetter) continue;
-    if (suspect.kind == Suspect::Kind::kReadings && finding.content() == 0) continue;  // It takes two against one.
+    // It takes two against one, and a LiDAR that is blind along some direction is no match for a camera.
+    const bool outnumbered = finding.content() > 0 && !(finding.blind && finding.content(kCamera) == 0);
+    if (suspect.kind == Suspect::Kind::kReadings && !outnumbered) continue;
     best = std::move(finding);
     // A LiDAR that goes on being outvoted may be the only one to see that the motion model is wrong.
     const bool insists = lasting && suspect.kind == Suspect::Kind::kReadings && suspect.sensor->type == kLidar;

@@ -16,6 +16,8 @@ constexpr double kUnusual = 2.5;
 /// A clock's steps are tried so far apart that the readings move this way, m; at most that many to a side.
 constexpr double kSearchWay = 0.12;
 constexpr double kMostSteps = 40;
+/// The information with which one frame fixes a direction to about 3 cm.
+constexpr double kSight = 1000;
 /// A knock is a late suspect, and only of a LiDAR: a camera just takes new reference images.
 constexpr int kFramesUntilKnock = 2;
 
@@ -130,6 +132,7 @@ Finding Hearing::listen(Finding finding) {
     finding.change = change.head(std::min<Eigen::Index>(change.size(), 3));
     finding.leeway = 3 * std::sqrt(prior_.covariance(prior_.variable(*id))(0, 0));
   }
+  finding.blind = !is_positive_definite(update_->pose_information() - kSight * Mat6::Identity());
   finding.voices.clear();
   for (const auto& [measurement, witness] : witnesses_) {
     if (const auto said = witness->testimony()) finding.voices.push_back({*said, &witness->sensor()});
