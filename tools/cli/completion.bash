@@ -20,7 +20,7 @@ _plait() {
       --pipeline | check) words=$(_plait_configs "$plait" pipelines) ;;
       --with) words=$(_plait_configs "$plait" overlays) ;;
       --rig) words=$(_plait_configs "$plait" rigs) ;;
-      run | compare | inspect) [[ $(compgen -f -- "$current") ]] || words=$(_plait_configs "$plait" scenes) ;;
+      run | calibrate | compare | inspect) [[ $(compgen -f -- "$current") ]] || words=$(_plait_configs "$plait" scenes) ;;
       bench) words=$(_plait_configs "$plait" benchmarks) ;;
       plugins) words=$("$plait" plugins 2>/dev/null | awk '{print $1}') ;;
       new-plugin) words="measurement fusion backend source" ;;

@@ -65,7 +65,8 @@ void Results::begin() const {
 void Results::close(const Outcome& outcome, FirstFailure& failure) {
   failure.attempt([&] { log_.close(outcome.correction); });
   if (outcome.mountings.empty()) return;
-  failure.attempt([&] { write_file(path() / "refined_rig.yaml", rig_check::refined_rig_to_yaml(basis_->rig, outcome.rig)); });
+  failure.attempt(
+      [&] { write_file(path() / "refined_rig.yaml", rig_check::refined_rig_to_yaml(basis_->rig, outcome.rig)); });
 }
 
 Summary Results::summarise(const Outcome& outcome, const std::vector<std::string>& notes_on_input) const {

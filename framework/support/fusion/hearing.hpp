@@ -27,8 +27,8 @@ struct Finding {
   double motion = 1;  ///< The motion model's agreement, by that.
   std::vector<Voice> voices{};
   bool blind = false;  ///< Along some direction of the pose.
-  VecX change{};      ///< Of the suspect's time offset, or of its mounting's rotation,
-  double leeway = 0;  ///< and how much of that the prior allowed for.
+  VecX change{};       ///< Of the suspect's time offset, or of its mounting's rotation,
+  double leeway = 0;   ///< and how much of that the prior allowed for.
 
   double lowest() const;
   double sum() const;

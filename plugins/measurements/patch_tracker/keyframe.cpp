@@ -19,23 +19,6 @@ Mat2 widened(const Mat2& information, const Mat2& covariance) {
   return 0.5 * (result + result.transpose());
 }
 
-/// The variance of the height of the surface under an anchor. With no plane, it is that of one return, of what may lie
-/// beside it in the patch, and of a slant that nobody has seen.
-double surface_variance(const vision::Anchor& anchor, double range) {
-  constexpr double kReturnSigma = 0.05;
-  constexpr double kSlantShare = 0.01;
-  const Plane& plane = anchor.plane;
-  if (plane.count == 0) return Vec3(kReturnSigma, anchor.depth_step / 2, kSlantShare * range).squaredNorm();
-  return plane.variance_at((anchor.position - plane.centre).cast<float>()) + 0.25 * plane.thickness;
-}
-
-/// Whether a warp neither stretches nor squeezes any direction by more than `limit`.
-bool is_mild(const Mat2& warp, double limit) {
-  const double similar = 0.5 * std::hypot(warp(0, 0) + warp(1, 1), warp(1, 0) - warp(0, 1));
-  const double skewed = 0.5 * std::hypot(warp(0, 0) - warp(1, 1), warp(1, 0) + warp(0, 1));
-  return similar + skewed < limit && similar - skewed > 1 / limit;
-}
-
 }  // namespace
 
 View::View(const Estimate& at, const Sensor& sensor, Stamp stamp, const Anchor& map_anchor)
@@ -68,8 +51,7 @@ Keyframe::Keyframe(const View& view, const Tuning& tuning, Memory& memory, std::
     // The plane's error in height scales the ray.
     landmark.normal = T_store_world.R * anchor.plane.normal.cast<double>();
     landmark.height = landmark.normal.dot(position);
-    const double height_variance =
-        surface_variance(anchor, in_map->ray.norm()) + tuning.depth_sigma * tuning.depth_sigma;
+    const double height_variance = anchor.height_variance(in_map->ray.norm()) + tuning.depth_sigma * tuning.depth_sigma;
     landmark.depth_variance = height_variance / std::pow(landmark.normal.dot(in_map->ray), 2);
     information += in_map->pose_jacobian().transpose() * in_map->pose_jacobian() / std::pow(tuning.pixel_sigma, 2);
   }
@@ -120,7 +102,7 @@ int Keyframe::track(const View& now, vision::Pyramid& image, bool search_widely)
     const vision::Sight reference{
         {}, sighting->ray, landmark.sight.to_pixel * own.pose.R.transpose() / sighting->stretch};
     const Mat2 warp = vision::plane_warp(seen, reference, landmark.normal);
-    if (!is_mild(warp, tuning_->max_stretch)) continue;
+    if (!vision::is_mild(warp, tuning_->max_stretch)) continue;
 
     const Eigen::Matrix<double, 2, 6> J = seen.pose_jacobian();
     const Vec2 epipolar = seen.to_pixel * sighting->ray;

@@ -210,7 +210,8 @@ class PatchTracker final : public Measurement, public Witness {
 
   int patience(const Estimate& estimate) const {
     const Variable offset = estimate.calibration(*sensor_, kTimeOffset, 1).variable;
-    const bool unproven = !offset.entries.empty() && estimate.covariance(offset)(0, 0) > kUnprovenClock * kUnprovenClock;
+    const bool unproven =
+        !offset.entries.empty() && estimate.covariance(offset)(0, 0) > kUnprovenClock * kUnprovenClock;
     return unproven ? kMostOutvotedUnproven : kMostOutvoted;
   }
 
