@@ -9,6 +9,8 @@
 namespace plait::testkit {
 namespace {
 
+constexpr double kCovarianceTolerance = 0.01;
+
 /// Observes H (x ⊟ origin) with independent noise.
 class LinearMeasurement : public Measurement {
  public:
@@ -37,6 +39,8 @@ struct Verdict {
   double mean_error = 0;
   double covariance_error = 0;
   double nees = 0;
+  bool overconfident = false;  ///< The covariance is narrower than the closed form's in some direction.
+  double way_left = 0;         ///< The share of the way from the prior's mean to the closed form's.
 };
 
 /// Correlated, and narrow enough in rotation for the manifold's curvature not to count.
@@ -83,32 +87,58 @@ Verdict solve_one(std::unique_ptr<Node> policy, Settings settings, Random random
   const MatX& covariance = posterior.covariance();
   const VecX expected_mean = expected.lazyProduct(total.vector);
   const MatX scale = sigma.lazyProduct(sigma.transpose());
-  return {(found - expected_mean).cwiseQuotient(sigma).cwiseAbs().maxCoeff(),
-          (covariance - expected).cwiseQuotient(scale).cwiseAbs().maxCoeff(), nees(true_error - found, covariance)};
+  const MatX excess = (covariance - expected).cwiseQuotient(scale);
+  return {(found - expected_mean).cwiseQuotient(sigma).cwiseAbs().maxCoeff(), excess.cwiseAbs().maxCoeff(),
+          nees(true_error - found, covariance), !is_positive_definite(excess + kCovarianceTolerance * identity),
+          std::sqrt(nees(found - expected_mean, expected) / nees(expected_mean, expected))};
 }
 
-}  // namespace
-
-Problems check_policy(const std::function<std::unique_ptr<Node>()>& make, const Settings& settings, int seeds) try {
+/// The worst errors, and the means of the rest.
+Verdict solve_many(const PolicyMaker& make, const Settings& settings, int seeds) {
   Verdict all;
   for (int seed = 0; seed < seeds; ++seed) {
     std::unique_ptr<Node> policy = make();
-    if (policy->role() != Role::kFusion) return {"the node is no fusion policy"};
+    if (policy->role() != Role::kFusion) throw PluginError("the node is no fusion policy");
     const Verdict one = solve_one(std::move(policy), settings, Random().fork(seed));
     all = {std::max(all.mean_error, one.mean_error), std::max(all.covariance_error, one.covariance_error),
-           all.nees + one.nees / seeds};
+           all.nees + one.nees / seeds, all.overconfident || one.overconfident, all.way_left + one.way_left / seeds};
   }
+  return all;
+}
+
+/// The mean of n χ² variables of one degree has the standard deviation √(2 / n).
+double nees_band(int seeds) { return 4 * std::sqrt(2.0 / (seeds * (kNavigationSize + 2))); }
+
+}  // namespace
+
+Problems check_policy(const PolicyMaker& make, const Settings& settings, int seeds) try {
+  const Verdict all = solve_many(make, settings, seeds);
   Problems problems;
   if (!(all.mean_error < 0.02)) {
     problems.push_back(fmt::format("the mean is up to {:.3g} σ from the closed form", all.mean_error));
   }
-  if (!(all.covariance_error < 0.01)) {
+  if (!(all.covariance_error < kCovarianceTolerance)) {
     problems.push_back(fmt::format("the covariance is off by up to {:.3g}%", 100 * all.covariance_error));
   }
-  // The mean of n χ² variables of one degree has the standard deviation √(2 / n).
-  const double band = 4 * std::sqrt(2.0 / (seeds * (kNavigationSize + 2)));
+  const double band = nees_band(seeds);
   if (!(std::abs(all.nees - 1) < band)) {
     problems.push_back(fmt::format("the mean NEES is {:.3g}, outside 1 ± {:.2g}", all.nees, band));
+  }
+  return problems;
+} catch (const PluginError& error) {
+  return {error.what()};
+}
+
+Problems check_conservative_policy(const PolicyMaker& make, const Settings& settings, int seeds) try {
+  const Verdict all = solve_many(make, settings, seeds);
+  Problems problems;
+  if (!(all.way_left < 0.9)) {
+    problems.push_back(
+        fmt::format("the mean goes only {:.0f}% of the way to the closed form", 100 * (1 - all.way_left)));
+  }
+  if (all.overconfident) problems.emplace_back("the covariance is narrower than the measurements allow");
+  if (const double most = 1 + nees_band(seeds); !(all.nees < most)) {
+    problems.push_back(fmt::format("the mean NEES is {:.3g}, above {:.3g}", all.nees, most));
   }
   return problems;
 } catch (const PluginError& error) {

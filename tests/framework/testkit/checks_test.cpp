@@ -109,5 +109,15 @@ TEST(Checks, FindAPolicyThatCountsTwice) {
               testing::ElementsAre(HasSubstr("mean is"), HasSubstr("covariance"), HasSubstr("NEES")));
 }
 
+TEST(Checks, TellAConservativePolicyFromABoldOneAndADeafOne) {
+  const auto weighing = [](double weight) { return [weight] { return std::make_unique<Summing>(weight); }; };
+  EXPECT_THAT(check_policy(weighing(0.5)), Contains(HasSubstr("covariance")));
+  for (const double weight : {1.0, 0.5, 0.1})
+    EXPECT_EQ(check_conservative_policy(weighing(weight)), Problems{}) << weight;
+  EXPECT_THAT(check_conservative_policy(weighing(1.1)), Contains(HasSubstr("narrower")));
+  EXPECT_THAT(check_conservative_policy(weighing(3)), Contains(HasSubstr("NEES")));
+  EXPECT_THAT(check_conservative_policy(weighing(1e-4)), testing::ElementsAre(HasSubstr("of the way")));
+}
+
 }  // namespace
 }  // namespace plait::testkit

@@ -52,10 +52,14 @@ struct MeasurementTrial {
 /// calls to associate() and linearize() at other states change nothing in later frames.
 Problems check_measurement(const MeasurementTrial& trial);
 
+using PolicyMaker = std::function<std::unique_ptr<Node>()>;
+
 /// Whether a fusion policy finds the closed-form posterior of well-constrained linear Gaussian problems, and whether
 /// its NEES over `seeds` of them lies in its χ² band. `settings` should turn off any deliberate inflation.
-Problems check_policy(const std::function<std::unique_ptr<Node>()>& make, const Settings& settings = {},
-                      int seeds = 40);
+Problems check_policy(const PolicyMaker& make, const Settings& settings = {}, int seeds = 40);
+/// For a policy that gives up information on purpose. On the same problems, its mean must move towards the closed
+/// form's, its covariance must be no narrower in any direction, and its NEES must not lie above the band.
+Problems check_conservative_policy(const PolicyMaker& make, const Settings& settings = {}, int seeds = 40);
 
 /// The normalised estimation error squared, divided by the error's size: 1 on average if the covariance is honest.
 double nees(const VecX& error, const MatX& covariance);
