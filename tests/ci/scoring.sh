@@ -25,4 +25,23 @@ expect_within() {
   echo "$verdict: error $error m (limit $limit), coverage $coverage: ${*##*/}"
 }
 
+course() { PYTHONDONTWRITEBYTECODE=1 "$PLAIT_SHARED/course/$1" "${@:2}"; }
+
+miss() {
+  echo "MISSED: $1"
+  misses=$((misses + 1))
+}
+
+# expect_on_course METRES NAME [ARGUMENT...]: expect_within, on a recording that the course has written to $scratch.
+expect_on_course() { expect_within "$1" "$scratch/$2.gt.tum" "$scratch/$2.bag" --rig "$scratch/$2.rig.yaml" "${@:3}"; }
+
+# expect_trust SHARE NAME: whether the last run calls that share of its frames good, and none of those is wrong.
+expect_trust() {
+  local figures misleading good
+  figures=$(course trust "$scratch/$2.gt.tum" "$scratch/run") || figures="0 0"
+  read -r misleading good <<<"$figures"
+  echo "    $good of the frames are good (limit $1), and $misleading of them mislead"
+  awk "BEGIN { exit !($misleading == 0 && $good >= $1) }" || miss "the statuses of $2"
+}
+
 conclude() { exit $((misses > 0)); }

@@ -156,11 +156,17 @@ TEST(EndToEnd, EachOfSaLivosAblationsIsOneSettingThatChangesTheResult) {
   // The published gate lies below this LiDAR's noise and never acts, so there would be nothing to take away.
   const Pipeline gated = Pipeline::load("sa-livo").set("fusion.sigma_min=100");
   const Trial whole = run_trial(gated, simulation, messages);
-  for (const char* setting :
-       {"camera.enabled=false", "brightness.enabled=false", "fusion.sigma_min=0", "camera.window=1"}) {
+  expect_tracking(whole, 0.01);
+
+  const Trial blind = run_trial(Pipeline(gated).set("camera.enabled=false"), simulation, messages);
+  expect_tracking(blind, 0.03);
+  EXPECT_GT(blind.error, 1.5 * whole.error);
+  EXPECT_GT(blind.degraded, 4 * whole.degraded);
+  // These are worth less than the spread of so short a run.
+  for (const char* setting : {"brightness.enabled=false", "fusion.sigma_min=0", "camera.window=1"}) {
     SCOPED_TRACE(setting);
     const Trial ablated = run_trial(Pipeline(gated).set(setting), simulation, messages);
-    expect_tracking(ablated, 0.5);
+    expect_tracking(ablated, 0.012);
     EXPECT_NE(ablated.error, whole.error);
   }
 }
