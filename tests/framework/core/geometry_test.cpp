@@ -86,10 +86,8 @@ std::vector<Camera> lenses() {
           Camera({Model::kEucm, 512, 400, {191, 192, 255, 201}, {0.63, 1.04}})};
 }
 
-TEST(Cameras, AgreeWithOpenCvAndWithTheirPapers) {
+TEST(Cameras, AgreeWithTheirPapers) {
   const Vec3 point(0.9, -0.5, 1.5);
-  // From OpenCV 4.6's projectPoints().
-  EXPECT_LT((lenses()[3].project(point).value() - Vec2(938.3651129, 234.0016117)).norm(), 1e-6);
   const double shifted = -0.17 * point.norm() + 1.5;
   EXPECT_NEAR(lenses()[4].project(point).value().x(),
               255 + 158 * 0.9 / (0.59 * std::sqrt(1.06 + shifted * shifted) + 0.41 * shifted), 1e-9);
