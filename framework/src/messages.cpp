@@ -9,9 +9,12 @@
 #include <utility>
 
 #include "plait/error.hpp"
+#include "plait/preparation.hpp"
 
 namespace plait {
 namespace {
+
+thread_local double prepared_seconds = 0;
 
 template <class Value>
 const Value& field_of(const Record& record, std::string_view field, std::string_view kind) {
@@ -73,8 +76,17 @@ void sort_by_offset(std::vector<LidarPoint>& points) {
 
 }  // namespace
 
+Preparation::Preparation() : seconds_before_(prepared_seconds) {}
+
+Preparation::~Preparation() {
+  prepared_seconds = seconds_before_ + std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+double Preparation::seconds() { return prepared_seconds; }
+
 void sort_by_time(Scan& scan) {
   if (scan.points.empty()) return;
+  const Preparation preparation;
   if (!std::ranges::is_sorted(scan.points, {}, &LidarPoint::offset)) sort_by_offset(scan.points);
   const std::int32_t first = scan.points.front().offset;
   if (first == 0) return;

@@ -228,7 +228,7 @@ class Session {
   std::map<std::string, std::size_t> refused() const {
     std::map<std::string, std::size_t> faults;
     for (const auto& [channel, count] : inbox_->refused()) {
-      faults[recent_->channels()[channel].topic + ": found the inbox full"] = count;
+      faults[recent_->channels()[channel].topic + ": dropped because too many messages were waiting"] = count;
     }
     return faults;
   }
@@ -240,7 +240,7 @@ class Session {
     outcome.faults.merge(refused());
     for (const Sensor* sensor : sensors_) {
       if (!tracker_->has(*sensor))
-        outcome.notes.push_back(sensor->name + ": nothing usable came on " + sensor->topic + ".");
+        outcome.notes.push_back(sensor->name + ": no usable message arrived on " + sensor->topic + ".");
     }
     if (const Latency& latency = tracker_->latency(); latency.count() > 0) {
       outcome.notes.push_back(
@@ -262,7 +262,7 @@ class Session {
 
   Result save(const Outcome& outcome, run::FirstFailure& failure) {
     results_->close(outcome, failure);
-    run::Summary summary = results_->summarise(outcome, notes_);
+    run::Summary summary = results_->summarise(outcome, notes_, tracker_->preparation_seconds());
     results_->write_summary(summary, outcome, "", failure);
     results_->hand_over(summary, failure);
     return {fmt::format("{}Results are in {}\n", run::describe(summary), summary.folder.string()),

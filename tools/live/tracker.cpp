@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "plait/preparation.hpp"
 #include "plugins/sources/ros_streams/ros_source.hpp"
 
 namespace plait::live {
@@ -59,7 +60,9 @@ void Tracker::decode(Feed& feed, const Parcel& parcel) {
   if (!feed.channels.contains(parcel.channel)) return;
   const std::scoped_lock lock(feed.mutex);
   std::deque<Message> messages;
+  const double before = Preparation::seconds();
   ros_streams::naming(kGraph, feed.stream.sensor(), [&] { feed.stream.decode(parcel.packet(), messages); });
+  preparation_seconds_ += Preparation::seconds() - before;
   for (const Message& message : messages) {
     odometry_.push(message);
     if (guard_) guard_->see(message);

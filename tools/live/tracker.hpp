@@ -45,6 +45,8 @@ class Tracker {
   double frameless_for() const { return seconds_since(last_frame_); }
   std::size_t frames() const { return frames_; }
   std::size_t lost_frames() const { return lost_frames_; }
+  /// What the decoders have spent in Preparation.
+  double preparation_seconds() const { return preparation_seconds_; }
 
   /// With the decoders' notes and faults. If the estimator has failed, there is no more, and `failure` says why.
   Outcome finish(run::FirstFailure& failure);
@@ -73,6 +75,7 @@ class Tracker {
   std::atomic<Clock::time_point> last_frame_ = Clock::now();
   std::atomic<std::size_t> frames_ = 0;
   std::atomic<std::size_t> lost_frames_ = 0;
+  std::atomic<double> preparation_seconds_ = 0;
   std::mutex failure_mutex_;
   std::exception_ptr express_failure_;
   std::optional<RigGuard> guard_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "plait/error.hpp"
+#include "plait/preparation.hpp"
 #include "tools/run/interrupt.hpp"
 
 namespace plait::run {
@@ -40,10 +41,14 @@ void Lookout::look_ahead() {
 }
 
 std::optional<Message> Lookout::next() {
-  if (watch_ == nullptr) return read();
-  watch_->refuse_faults();
-  if (watch_->suspicious() && !std::exchange(looked_ahead_, true)) look_ahead();
-  return read();
+  if (watch_ != nullptr) {
+    watch_->refuse_faults();
+    if (watch_->suspicious() && !std::exchange(looked_ahead_, true)) look_ahead();
+  }
+  const double before = Preparation::seconds();
+  std::optional<Message> message = read();
+  preparation_seconds_ += Preparation::seconds() - before;
+  return message;
 }
 
 }  // namespace plait::run

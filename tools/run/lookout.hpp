@@ -18,6 +18,8 @@ class Lookout {
 
   /// Nothing at the end. Throws an InputError once the check has found a fault.
   std::optional<Message> next();
+  /// What the source spent in Preparation for the messages that next() gave.
+  double preparation_seconds() const { return preparation_seconds_; }
 
  private:
   std::optional<Message> read();
@@ -29,6 +31,7 @@ class Lookout {
   std::size_t position_ = 0;  ///< In the source.
   std::size_t watched_ = 0;   ///< The watch sees each message once.
   bool looked_ahead_ = false;
+  double preparation_seconds_ = 0;
 };
 
 }  // namespace plait::run

@@ -15,9 +15,9 @@ constexpr std::size_t kQueueBytes = std::size_t{2} << 20;
 
 }  // namespace
 
-Reader::Reader(Source& source, Lookout lookout, const Request& request, bool ahead)
+Reader::Reader(Source& source, Lookout& lookout, const Request& request, bool ahead)
     : source_(&source),
-      lookout_(std::move(lookout)),
+      lookout_(&lookout),
       dropout_(request.dropout),
       seed_(static_cast<std::uint64_t>(request.seed)),
       queue_(kQueueBytes, Overflow::kWait) {
@@ -44,7 +44,7 @@ void Reader::drop_points(Message& message) {
 
 std::optional<Message> Reader::read() {
   try {
-    std::optional<Message> message = lookout_.next();
+    std::optional<Message> message = lookout_->next();
     if (!message) return std::nullopt;
     drop_points(*message);
     progress_ = source_->progress();

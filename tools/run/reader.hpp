@@ -15,11 +15,11 @@
 namespace plait::run {
 
 /// Takes a source's messages, in their order, and drops the request's share of LiDAR points. With `ahead`, a thread
-/// reads while the caller estimates. Nothing else may use the source or the watch while a Reader lives.
+/// reads while the caller estimates. Nothing else may use the source, the lookout or its watch while a Reader lives.
 class Reader {
  public:
   /// `lookout` reads from `source`.
-  Reader(Source& source, Lookout lookout, const Request& request, bool ahead);
+  Reader(Source& source, Lookout& lookout, const Request& request, bool ahead);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
   ~Reader();
@@ -34,7 +34,7 @@ class Reader {
   void read_ahead();
 
   Source* source_;
-  Lookout lookout_;
+  Lookout* lookout_;
   double dropout_;
   std::uint64_t seed_;
   std::map<int, std::mt19937_64> random_;  ///< By sensor, so that reading one more changes no other.

@@ -67,7 +67,8 @@ void Results::close(const Outcome& outcome, FirstFailure& failure) {
   failure.attempt([&] { write_file(path() / "refined_rig.yaml", rig_to_yaml(outcome.rig)); });
 }
 
-Summary Results::summarise(const Outcome& outcome, const std::vector<std::string>& notes_on_input) const {
+Summary Results::summarise(const Outcome& outcome, const std::vector<std::string>& notes_on_input,
+                           double preparation_seconds) const {
   Summary summary;
   for (const auto* notes : {&basis_->outline.notes, &notes_on_input, &outcome.notes}) {
     summary.notes.insert(summary.notes.end(), notes->begin(), notes->end());
@@ -83,7 +84,9 @@ Summary Results::summarise(const Outcome& outcome, const std::vector<std::string
     if (sensor.time_offset == basis_->rig.find(sensor.name)->time_offset) summary.held_offsets.push_back(sensor.name);
   }
   const std::size_t units = outcome.scans > 0 ? outcome.scans : std::max<std::size_t>(summary.frames, 1);
-  summary.estimator_ms_mean = 1e3 * (outcome.loop_seconds + outcome.backend_seconds) / static_cast<double>(units);
+  const double to_mean_ms = 1e3 / static_cast<double>(units);
+  summary.preparation_ms_mean = to_mean_ms * preparation_seconds;
+  summary.estimator_ms_mean = to_mean_ms * (preparation_seconds + outcome.loop_seconds + outcome.backend_seconds);
   summary.threads = thread_limit();
   summary.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - basis_->began).count();
   summary.cpu_s = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
@@ -100,7 +103,7 @@ void Results::write_summary(const Summary& summary, const Outcome& outcome, cons
 void Results::hand_over(Summary& summary, FirstFailure& failure) {
   if (failure.disk_is_full()) {
     draft_.keep();
-    failure.rethrow("\nWhat fitted is in " + path().string() + ", where files may be cut short");
+    failure.rethrow("\nWhat fitted on the disk is in " + path().string() + ", where files may be cut short");
   }
   failure.attempt([&] { failure || summary.interrupted ? draft_.salvage() : draft_.publish(); });
   failure.rethrow("\nWhat was estimated is in " + path().string());

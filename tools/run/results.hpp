@@ -44,7 +44,9 @@ class Results {
 
   /// Writes the trajectory and the refined rig.
   void close(const Outcome& outcome, FirstFailure& failure);
-  Summary summarise(const Outcome& outcome, const std::vector<std::string>& notes_on_input) const;
+  /// `preparation_seconds` is what the messages took in Preparation on their way to the estimator.
+  Summary summarise(const Outcome& outcome, const std::vector<std::string>& notes_on_input,
+                    double preparation_seconds) const;
   /// `source_plugin` is empty for a live run.
   void write_summary(const Summary& summary, const Outcome& outcome, const std::string& source_plugin,
                      FirstFailure& failure) const;

@@ -47,9 +47,9 @@ struct Plan : Basis {
     for (Sensor& sensor : rig.sensors) {
       if (!clocks.contains(sensor.name)) continue;
       sensor.time_offset += clocks.at(sensor.name);
-      outline.notes.push_back(fmt::format("The stamps of `{}` are {}, so the run took `time_offset: {:.3f}` for it.",
-                                          sensor.name, rig_check::describe_delay(clocks.at(sensor.name)),
-                                          sensor.time_offset));
+      outline.notes.push_back(fmt::format(
+          "The stamps of `{}` are {}, so the run started again with `time_offset: {:.3f}` for it. Put that in the rig.",
+          sensor.name, rig_check::describe_delay(clocks.at(sensor.name)), sensor.time_offset));
     }
     graph = pipeline.build(rig);
     if (!source) source = open_recording(pipeline, request.recording);
@@ -65,10 +65,8 @@ struct Plan : Basis {
   std::unique_ptr<Source> source;
 };
 
-void feed(const Plan& plan, rig_check::Watch& watch, Odometry& odometry, const Request& request, ProgressBar& bar) {
-  const auto rewind = [&plan] { plan.source->select(plan.rig, plan.selection); };
-  Reader reader(*plan.source, Lookout(*plan.source, rewind, request.skip_rig_check ? nullptr : &watch), request,
-                thread_limit() > 1);
+void feed(Source& source, Lookout& lookout, Odometry& odometry, const Request& request, ProgressBar& bar) {
+  Reader reader(source, lookout, request, thread_limit() > 1);
   while (!Interrupt::requested()) {
     std::optional<Message> message = reader.next();
     if (!message) break;
@@ -89,7 +87,9 @@ std::optional<Summary> estimate(Plan& plan, const Request& request, Results& res
 
   const double findable = odometry.graph().frames.max_time_offset;
   rig_check::Watch watch(plan.rig, plan.selection.sensors, findable);
-  failure.attempt([&] { feed(plan, watch, odometry, request, bar); });
+  const auto rewind = [&plan] { plan.source->select(plan.rig, plan.selection); };
+  Lookout lookout(*plan.source, rewind, request.skip_rig_check ? nullptr : &watch);
+  failure.attempt([&] { feed(*plan.source, lookout, odometry, request, bar); });
   if (clocks.empty() && findable > rig_check::kLargeOffset) {
     clocks = watch.clocks_alone(kLargestFoundOffset);
     if (!clocks.empty()) return std::nullopt;
@@ -105,7 +105,7 @@ std::optional<Summary> estimate(Plan& plan, const Request& request, Results& res
     if (!truth.empty()) write_tum(results.path() / "truth.tum", truth);
   });
 
-  Summary summary = results.summarise(outcome, plan.source->notes());
+  Summary summary = results.summarise(outcome, plan.source->notes(), lookout.preparation_seconds());
   summary.interrupted = Interrupt::requested();
   if (!request.skip_rig_check) std::ranges::copy(watch.notes(), std::back_inserter(summary.notes));
   results.write_summary(summary, outcome, plan.source->identity().plugin, failure);

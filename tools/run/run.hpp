@@ -44,6 +44,7 @@ struct Summary {
   double path_m = 0;
   double estimator_ms_mean = 0;
   double estimator_ms_p99 = 0;
+  double preparation_ms_mean = 0;  ///< The source's part of estimator_ms_mean.
   double wall_s = 0;
   double cpu_s = 0;
   double peak_rss_mb = 0;

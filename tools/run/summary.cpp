@@ -65,6 +65,7 @@ std::string summary_json(const Summary& summary, const Provenance& provenance) {
                {"path_m", summary.path_m},
                {"estimator_ms_mean", summary.estimator_ms_mean},
                {"estimator_ms_p99", summary.estimator_ms_p99},
+               {"preparation_ms_mean", summary.preparation_ms_mean},
                {"wall_s", summary.wall_s},
                {"cpu_s", summary.cpu_s},
                {"peak_rss_mb", summary.peak_rss_mb},
@@ -103,8 +104,9 @@ std::string describe(const Summary& summary) {
                       summary.data_s, summary.path_m, summary.degraded_frames, summary.lost_frames, summary.loops);
   for (const auto& [sensor, offset] : summary.time_offsets_s) {
     const bool held = std::ranges::count(summary.held_offsets, sensor) > 0;
-    text += held ? fmt::format("Time offset of `{}`: the rig's, as this motion does not show it\n", sensor)
-                 : fmt::format("Time offset of `{}`: {:+.1f} ms\n", sensor, 1e3 * offset);
+    text +=
+        held ? fmt::format("Time offset of `{}`: kept as in the rig, because this motion cannot measure it\n", sensor)
+             : fmt::format("Time offset of `{}`: {:+.1f} ms\n", sensor, 1e3 * offset);
   }
   return text + fmt::format("{:.2f} ms a scan, {:.1f} s in all, {:.0f} MB of memory\n", summary.estimator_ms_mean,
                             summary.wall_s, summary.peak_rss_mb);

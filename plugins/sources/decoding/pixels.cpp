@@ -1,11 +1,17 @@
 #include "plugins/sources/decoding/pixels.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
+#include <filesystem>
 #include <functional>
+#include <optional>
 #include <utility>
+
+#include "plait/preparation.hpp"
+#include "plugins/sources/colour/colour.hpp"
 
 namespace plait::sources {
 namespace {
@@ -52,6 +58,17 @@ void luma_row(const Pixels& pixels, std::size_t y, Sample* __restrict out) {
   }
 }
 
+template <std::size_t kSamples>
+void rgb_row(const Pixels& pixels, std::size_t y, Sample* __restrict out) {
+  const Sample* pixel = pixels.row(y);
+  const auto [red, green, blue] = pixels.format.places;
+  for (const Sample* end = out + 3 * pixels.width; out != end; pixel += kSamples) {
+    *out++ = pixel[red];
+    *out++ = pixel[green];
+    *out++ = pixel[blue];
+  }
+}
+
 /// The 3 × 3 binomial filter gives (R + 2G + B) / 4 at every pixel of any Bayer pattern, and shifts nothing.
 void bayer_grey_row(const Pixels& pixels, std::size_t y, Sample* __restrict out) {
   const Sample* above = pixels.row(before(y));
@@ -67,45 +84,31 @@ void bayer_grey_row(const Pixels& pixels, std::size_t y, Sample* __restrict out)
   filter(last - 1, last, last - 1);
 }
 
-/// Bilinear interpolation of the two colours that a pixel lacks.
-std::array<int, 3> bayer_colour(const Pixels& pixels, std::size_t x, std::size_t y) {
-  const Sample* above = pixels.row(before(y));
-  const Sample* row = pixels.row(y);
-  const Sample* below = pixels.row(after(y, pixels.height));
-  const std::size_t left = before(x);
-  const std::size_t right = after(x, pixels.width);
-  const int across = (row[left] + row[right] + 1) / 2;
-  const int upright = (above[x] + below[x] + 1) / 2;
-  const int diagonal = (above[left] + above[right] + below[left] + below[right] + 2) / 4;
-  const bool red_column = static_cast<int>(x % 2) == pixels.format.places[0];
-  const bool red_row = static_cast<int>(y % 2) == pixels.format.places[1];
-  if (red_row && red_column) return {row[x], (across + upright) / 2, diagonal};
-  if (red_row) return {across, row[x], upright};
-  if (red_column) return {upright, row[x], across};
-  return {diagonal, (across + upright) / 2, row[x]};
+/// The module lies beside libplait, and is never unloaded.
+decltype(&plait_fill_rgb) load_colour_module() {
+  Dl_info host{};
+  dladdr(reinterpret_cast<void*>(&Preparation::seconds), &host);
+  const std::filesystem::path file = std::filesystem::path(host.dli_fname).replace_filename("libplait_colour.so");
+  void* const library = dlopen(file.c_str(), RTLD_NOW);
+  void* const entry = library == nullptr ? nullptr : dlsym(library, "plait_fill_rgb");
+  if (entry == nullptr) {
+    throw InputError(fmt::format(
+        "the colours of Bayer and YUV images need OpenCV, which cannot be loaded ({}); install libopencv-imgproc-dev, "
+        "and run cmake and the build again",
+        dlerror()));
+  }
+  return reinterpret_cast<decltype(&plait_fill_rgb)>(entry);
 }
 
-std::array<int, 3> yuv_colour(const Pixels& pixels, std::size_t x, std::size_t y) {
-  const auto [first_y, u_place, v_place] = pixels.format.places;
-  const bool planar = pixels.format.kind == Kind::kYuv420;
-  const Sample* pair = planar ? pixels.row(pixels.height + y / 2) + x / 2 * 2 : pixels.row(y) + x / 2 * 4;
-  const int luma = 298 * (pixels.row(y)[planar ? x : 2 * x + first_y] - 16) + 128;
-  const int u = pair[u_place] - 128;
-  const int v = pair[v_place] - 128;
-  return {(luma + 409 * v) / 256, (luma - 100 * u - 208 * v) / 256, (luma + 516 * u) / 256};
-}
-
-std::array<int, 3> colour_at(const Pixels& pixels, std::size_t x, std::size_t y) {
-  if (pixels.format.kind == Kind::kBayer) return bayer_colour(pixels, x, y);
-  if (pixels.format.kind != Kind::kColour) return yuv_colour(pixels, x, y);
-  const Sample* pixel = pixels.row(y) + x * pixels.format.samples;
-  const auto [red, green, blue] = pixels.format.places;
-  return {pixel[red], pixel[green], pixel[blue]};
-}
-
-void halve_grey_row(const Sample* upper, const Sample* lower, std::size_t width, Sample* __restrict out) {
+template <std::size_t kSamples>
+void halve_row(const Sample* upper, const Sample* lower, std::size_t width, Sample* __restrict out) {
   for (std::size_t x = 0; x < width; ++x) {
-    out[x] = static_cast<Sample>((upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2);
+    for (std::size_t sample = 0; sample < kSamples; ++sample) {
+      const std::size_t left = 2 * kSamples * x + sample;
+      const std::size_t right = left + kSamples;
+      out[kSamples * x + sample] =
+          static_cast<Sample>((upper[left] + upper[right] + lower[left] + lower[right] + 2) >> 2);
+    }
   }
 }
 
@@ -125,9 +128,10 @@ PixelFormat pixel_format_named(std::string_view name) {
     format.sample_bytes = bits == "16" ? 2 : 1;
     if (bits == "8" || bits == "16") return format;
   }
-  throw Damage(fmt::format(
-      "its encoding `{}` is none of mono, rgb, bgr, rgba, bgra, bayer in 8 or 16 bits, yuv422, nv12 and nv21",
-      name.substr(0, 40)));
+  throw Damage(
+      fmt::format("its encoding `{}` cannot be read; use mono, rgb, bgr, rgba, bgra or bayer in 8 or 16 bits, or "
+                  "yuv422, nv12 or nv21",
+                  name.substr(0, 40)));
 }
 
 void check_size(const Pixels& pixels) {
@@ -173,6 +177,8 @@ std::vector<Sample> grey_of(const Pixels& pixels) {
   const Kind kind = pixels.format.kind;
   const std::size_t width = pixels.width;
   if (kind == Kind::kGrey && pixels.stride == width) return {pixels.row(0), pixels.row(pixels.height)};
+  std::optional<Preparation> preparation;
+  if (kind != Kind::kGrey) preparation.emplace();  // Copying grey rows is only decoding.
   std::vector<Sample> grey(width * pixels.height);
   for (std::size_t y = 0; y < pixels.height; ++y) {
     Sample* out = &grey[y * width];
@@ -192,24 +198,27 @@ std::vector<Sample> grey_of(const Pixels& pixels) {
 
 std::vector<Sample> rgb_of(const Pixels& pixels) {
   std::vector<Sample> rgb(3 * pixels.width * pixels.height);
-  auto out = rgb.begin();
+  if (pixels.format.kind != Kind::kColour) {
+    static const auto fill_rgb = load_colour_module();
+    fill_rgb(pixels, rgb.data());
+    return rgb;
+  }
   for (std::size_t y = 0; y < pixels.height; ++y) {
-    for (std::size_t x = 0; x < pixels.width; ++x) {
-      for (const int value : colour_at(pixels, x, y)) *out++ = static_cast<Sample>(std::clamp(value, 0, 255));
-    }
+    (pixels.format.samples == 3 ? rgb_row<3> : rgb_row<4>)(pixels, y, &rgb[3 * y * pixels.width]);
   }
   return rgb;
 }
 
 std::vector<Sample> block_means(const Pixels& pixels, std::size_t factor, std::size_t width, std::size_t height) {
+  const Preparation preparation;
   const auto samples = static_cast<std::size_t>(pixels.format.samples);
   std::vector<Sample> means(width * height * samples);
   std::vector<std::uint32_t> columns(width * factor * samples);
   const auto area = static_cast<std::uint32_t>(factor * factor);
   for (std::size_t y = 0; y < height; ++y) {
     Sample* out = &means[y * width * samples];
-    if (factor == 2 && samples == 1) {
-      halve_grey_row(pixels.row(2 * y), pixels.row(2 * y + 1), width, out);
+    if (factor == 2) {
+      (samples == 1 ? halve_row<1> : halve_row<3>)(pixels.row(2 * y), pixels.row(2 * y + 1), width, out);
       continue;
     }
     std::ranges::fill(columns, 0);

@@ -46,10 +46,10 @@ int bits_in_use(const Pixels& wide);
 /// The top 8 of the low `bits` bits of each 16-bit sample.
 Pixels narrowed(const Pixels& wide, int bits, Buffer& buffer);
 
-/// These take 8-bit samples.
+/// These take 8-bit samples. Only rgb_of() a Bayer or YUV image loads OpenCV.
 std::vector<std::uint8_t> grey_of(const Pixels& pixels);
 std::vector<std::uint8_t> rgb_of(const Pixels& pixels);
-/// The means of blocks of `factor` × `factor` pixels, `width` × `height` of them.
+/// The means of blocks of `factor` × `factor` grey or RGB pixels, `width` × `height` of them.
 std::vector<std::uint8_t> block_means(const Pixels& pixels, std::size_t factor, std::size_t width, std::size_t height);
 
 }  // namespace plait::sources

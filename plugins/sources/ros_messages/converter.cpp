@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "plait/preparation.hpp"
 #include "plugins/sources/decoding/axes.hpp"
 #include "plugins/sources/decoding/image_decoder.hpp"
 #include "plugins/sources/decoding/raw_packets.hpp"
@@ -95,6 +96,7 @@ class CloudConverter final : public Converter {
     if (!axes_.isIdentity(0)) {
       for (LidarPoint& point : scan->points) point.position = axes_ * point.position;
     }
+    const Preparation preparation;
     const auto is_near = [&](const LidarPoint& point) { return point.position.norm() < min_range_; };
     if (min_range_ > 0 && std::erase_if(scan->points, is_near) > 0) sort_by_time(*scan);
     return scan;

@@ -1,6 +1,7 @@
 #include <png.h>
 #include <turbojpeg.h>
 
+#include "plait/preparation.hpp"
 #include "reading.hpp"
 
 namespace plait::recordings_test {
@@ -137,11 +138,14 @@ TEST(Images, PaddedRowsAndYuv) {
   const std::string padded = painted([](int x, int y) { return sample(luma(x, y)) + (x + 1 == kWidth ? "pad" : ""); });
   expect_ramps(read(Ros::k2, {raw("mono8", padded)}, camera_rig()).at<Image>(0), 1, Shows::kGrey);
 
-  // Pure red is Y 81, U 90, V 240 in BT.601.
+  // Pure red rounds to Y 81, U 90, V 240 in BT.601, and those give R = 254.4.
   const std::string red = painted([](int x, int /*y*/) { return sample(x % 2 == 0 ? 90 : 240) + sample(81); });
   const Image image = read(Ros::k2, {raw("yuv422", red)}, camera_rig(), {{}, 0, std::nullopt, true}).at<Image>(0);
   EXPECT_THAT(image.grey, testing::Each(81));
-  EXPECT_THAT(std::vector(image.rgb.end() - 3, image.rgb.end()), ElementsAre(255, 0, 0));
+  EXPECT_THAT(std::vector(image.rgb.end() - 3, image.rgb.end()), ElementsAre(254, 0, 0));
+  const std::string luma_first = painted([](int x, int /*y*/) { return sample(81) + sample(x % 2 == 0 ? 90 : 240); });
+  EXPECT_EQ(read(Ros::k2, {raw("yuv422_yuy2", luma_first)}, camera_rig(), {{}, 0, std::nullopt, true}).at<Image>(0).rgb,
+            image.rgb);
 
   for (const auto& [encoding, pair] :
        {std::pair{"nv12", sample(90) + sample(240)}, {"nv21", sample(240) + sample(90)}}) {
@@ -161,6 +165,17 @@ TEST(Images, PaddedRowsAndYuv) {
     EXPECT_EQ(planar.grey, image.grey);
     EXPECT_EQ(planar.rgb, image.rgb);
   }
+}
+
+TEST(Images, GreyConversionAndShrinkingArePreparationAndCopyingIsNot) {
+  const auto is_prepared = [](const Stored& message, int shrink) {
+    const double before = Preparation::seconds();
+    read(Ros::k2, {message}, camera_rig(shrink));
+    return Preparation::seconds() > before;
+  };
+  EXPECT_FALSE(is_prepared(raw("mono8", grey_pixels()), 1));
+  EXPECT_TRUE(is_prepared(raw("mono8", grey_pixels()), 2));
+  EXPECT_TRUE(is_prepared(raw("bgr8", colour_pixels("bgr")), 1));
 }
 
 TEST(Images, TheBitsInUseAreSaidOrGiven) {

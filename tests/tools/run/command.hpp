@@ -31,13 +31,15 @@ class Command : public HostTest {
 
   std::string file(const std::string& name) const { return testkit::read_file(scratch / name); }
   std::ptrdiff_t lines(const std::string& name) const { return std::ranges::count(file(name), '\n'); }
+  /// The lines of a TUM file that are not comments.
+  std::ptrdiff_t poses(const std::string& name) const { return lines(name) - std::ranges::count(file(name), '#'); }
   Yaml summary(const std::string& out) const { return Yaml::load(scratch / out / "summary.json"); }
 
   /// Whether the files of a run agree with each other. Returns its number of frames.
   int whole_frames(const std::string& out) const {
     const int frames = summary(out).at("frames").integer();
-    EXPECT_EQ(lines(out + "/trajectory.tum"), frames);
-    EXPECT_EQ(lines(out + "/odometry.tum"), frames);
+    EXPECT_EQ(poses(out + "/trajectory.tum"), frames);
+    EXPECT_EQ(poses(out + "/odometry.tum"), frames);
     EXPECT_EQ(lines(out + "/frames.csv"), frames + 1);
     return frames;
   }

@@ -68,6 +68,16 @@ TEST_F(Command, DefaultFitsARecordingsOwnRigOfTwoLidarsAndTwoCameras) {
   EXPECT_EQ(file("one/trajectory.tum"), file("two/trajectory.tum"));
 }
 
+TEST_F(Command, TheEstimatorsTimeIncludesTheSourcesPreparation) {
+  for (const int threads : {1, 2}) {
+    ASSERT_EQ(plait(fmt::format("run room --duration 2 --pipeline lio --threads {} --out timed --force", threads)), 0)
+        << said;
+    const Yaml figures = summary("timed");
+    EXPECT_GT(figures.at("preparation_ms_mean").number(), 0);
+    EXPECT_GT(figures.at("estimator_ms_mean").number(), figures.at("preparation_ms_mean").number());
+  }
+}
+
 TEST_F(Command, CheckStartsTheNodes) {
   for (const std::string& name : config_names("pipelines")) EXPECT_EQ(plait("check " + name), 0) << said;
   for (std::string name : config_names("overlays")) {
@@ -76,6 +86,8 @@ TEST_F(Command, CheckStartsTheNodes) {
     // Only photometric takes a brightness model.
     EXPECT_EQ(plait("check default --with " + name), name == "irradiance" ? 2 : 0) << said;
   }
+  EXPECT_EQ(plait("check default --with within"), 2);
+  EXPECT_THAT(said, HasSubstr("name a map with --within"));
   for (const std::string rig : {"", " --rig hilti22"}) {
     EXPECT_EQ(plait("check sa-livo --set camera.max_rejection=0.5 --set camera.good_rejection=0.6" + rig), 2);
     EXPECT_THAT(said, HasSubstr("must be above good_rejection"));
