@@ -25,12 +25,13 @@ int run_comparison(const std::vector<std::string>& arguments) {
       .option("protocol", "NAME", &protocol, "how to score, as in `plait eval`")
       .option("lever-arm", "X,Y,Z", &lever_arm, "as in `plait eval`")
       .option("set", "[N:]NODE.KEY=VALUE", &shared.settings, "change one key of every pipeline, or of the Nth")
-      .option("with", "[N:]NAME|FILE", &shared.overlays, "lay an overlay over every pipeline, or over the Nth")
+      .option("with", "[N:]NAME|FILE", &shared.overlays,
+              "add an overlay (a part of a pipeline) to every pipeline, or to the Nth")
       .option("rig", "NAME|FILE", &shared.rig, "as in `plait run`")
       .option("threads", "N", &shared.threads, "as in `plait run`")
       .option("start", "SECONDS", &shared.start, "as in `plait run`")
       .option("duration", "SECONDS", &shared.duration, "as in `plait run`")
-      .flag("explain", &request.explain, "also run the pipelines in between, to find which differences matter")
+      .flag("explain", &request.explain, "also run mixtures of the pipelines, to find which differences matter")
       .flag("no-rig-check", &shared.skip_rig_check, "as in `plait run`")
       .flag("map", &map, "also write maps, and show the first pipeline's")
       .flag("force", &shared.force, "replace an earlier comparison in DIR");

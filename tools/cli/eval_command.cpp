@@ -29,7 +29,8 @@ int run_eval(const std::vector<std::string>& arguments) {
       .positional("ESTIMATE", &estimate, "such a file, or a run folder")
       .option("protocol", "NAME", &name, "default, evo, hilti22 or ntu-viral; the options below override it")
       .option("align", "HOW", &alignment, "rigid, yaw or none")
-      .option("lever-arm", "X,Y,Z", &lever_arm, "the point that the truth follows, in the estimate's body frame, m")
+      .option("lever-arm", "X,Y,Z", &lever_arm,
+              "where the truth's antenna or prism sits in the estimate's body frame, in metres")
       .option("max-gap", "SECONDS", &max_gap, "the longest gap to interpolate across, or the farthest nearest pose")
       .option("delta", "METRES", &distance, "the length of path that relative errors span")
       .flag("json", &json, "print JSON");

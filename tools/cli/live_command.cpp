@@ -33,14 +33,15 @@ int run_live(const std::vector<std::string>& arguments) {
   Options options("live", "Joins a ROS 2 graph, and publishes the robot's pose, scan, path and map until Ctrl-C.");
   options.option("rig", "NAME|FILE", &asked.rig, "the sensors, unless topics, TF and CameraInfo describe them")
       .option("pipeline", "NAME|FILE", &asked.pipeline, "how to estimate (default: default)")
-      .option("with", "NAME|FILE", &asked.overlays, "lay an overlay over the pipeline; may be repeated")
+      .option("with", "NAME|FILE", &asked.overlays, "add an overlay (a part of a pipeline); may be repeated")
       .option("set", "NODE.KEY=VALUE", &asked.settings, "change one key of the pipeline; may be repeated")
       .option("within", "ATLAS|CLOUD", &asked.within, "find the robot in this stored map")
-      .option("out", "DIR", &asked.out, "in the end, leave a run with its atlas and map in this new or empty folder")
+      .option("out", "DIR", &asked.out, "on stopping, save the trajectory, atlas and map in this new or empty folder")
       .option("threads", "N", &asked.threads, "how many threads estimate (default: one for each core)")
       .option("namespace", "NAME", &asked.ros_namespace, "look for sensors under this ROS namespace, and publish there")
-      .option("map-frame", "NAME", &asked.map_frame, "the TF frame that loops correct (default: map)")
-      .option("odom-frame", "NAME", &asked.odom_frame, "the TF frame that they do not (default: odom)")
+      .option("map-frame", "NAME", &asked.map_frame,
+              "the TF frame in which closed loops correct the pose (default: map)")
+      .option("odom-frame", "NAME", &asked.odom_frame, "the TF frame in which the pose drifts smoothly (default: odom)")
       .option("base-frame", "NAME", &asked.base_frame, "the TF frame whose pose is published (default: base_link)")
       .flag("no-rig-check", &asked.skip_rig_check, "do not check the rig against the data")
       .flag("force", &asked.force, "replace the results of an earlier run in DIR");

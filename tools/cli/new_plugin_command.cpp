@@ -35,7 +35,7 @@ void check_new_name(const std::string& name) {
   }
   for (const char* reserved : {"all", "clean", "help", "install", "test", "null"}) {
     if (name == reserved)
-      throw InputError(fmt::format("`{}` means something to CMake or YAML; choose another name", name));
+      throw InputError(fmt::format("`{}` is a reserved word in CMake or YAML; choose another name", name));
   }
 }
 

@@ -42,16 +42,19 @@ ros_topics::Broadcast::Options find_body(Source& source, const Rig& rig, const O
   if (const std::optional<Pose> T_imu_base = find_base(source, rig, all, names.base)) {
     body.T_imu_body = *T_imu_base;
   } else {
-    notes.push_back(fmt::format("No TF joins `{}` to the sensors, so its poses are those of the {}.", names.base,
-                                rig.has_imu() ? "IMU" : "rig's origin"));
+    notes.push_back(fmt::format("No TF joins `{}` to the sensors, so the published poses are those of the {}.",
+                                names.base, rig.has_imu() ? "IMU" : "rig's origin"));
   }
 
   if (all.has_parent(top) || top == names.odom || top == names.map) {
     names = {names.map, "plait_" + names.odom, "plait_" + names.base, "plait_" + names.base, {}};
-    notes.push_back(fmt::format("Another node places `{}` in TF, so Plait publishes `{}` and `{}` under `{}`.",
-                                options.base_frame, names.odom, names.base, names.map));
+    notes.push_back(
+        fmt::format("Another node already gives `{}` a parent in TF, so Plait publishes `{}` and `{}` under `{}`.",
+                    options.base_frame, names.odom, names.base, names.map));
   } else if (all.has_parent(names.odom)) {
-    notes.push_back(fmt::format("Another node places `{}` in TF, so Plait leaves out `{}`.", names.odom, names.map));
+    notes.push_back(
+        fmt::format("Another node already gives `{}` a parent in TF, so Plait does not publish the frame `{}`.",
+                    names.odom, names.map));
     names.map.clear();
   }
   names.map_is_stored = !options.within.empty();

@@ -21,7 +21,7 @@ std::string what_is_missing(const std::vector<const Sensor*>& sensors, const Sub
       std::erase_if(topics, [&](const std::string& topic) { return !recent.find(topic); });
       if (topics.empty() && offered.empty()) return "no node publishes a LiDAR's point clouds";
       if (topics.empty())
-        return fmt::format("the point clouds lie outside the namespace: {}", fmt::join(offered, ", "));
+        return fmt::format("no point clouds are published in the namespace, only on {}", fmt::join(offered, ", "));
     }
     const auto is_heard = [&](const std::string& topic) { return recent.can_study(topic); };
     if (topics.empty() || std::ranges::any_of(topics, is_heard)) continue;

@@ -21,7 +21,8 @@ Options with_plain_names(Options options) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '/';
   };
   if (!std::ranges::all_of(space, is_allowed) || (space + '/').find("//") != std::string::npos) {
-    throw InputError(fmt::format("`{}` is no ROS namespace, which is words between slashes, as in /robot_1", space));
+    throw InputError(
+        fmt::format("`{}` is no ROS namespace; use letters, digits and `_` between slashes, as in /robot_1", space));
   }
   std::set<std::string> frames;
   for (std::string* frame : {&options.map_frame, &options.odom_frame, &options.base_frame}) {

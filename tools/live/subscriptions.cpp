@@ -72,7 +72,7 @@ std::string Subscriptions::explain_silence(const std::string& topic) const {
     for (const auto& [kind, reader] : known->second.readers) {
       if (!reader) return topic + " cannot be read: " + known->second.refusal;
       if (const std::string policy = reader->mismatch(); !policy.empty()) {
-        return fmt::format("{} had a publisher whose QoS could not be matched in its {}", topic, policy);
+        return fmt::format("{} has a publisher whose QoS policy `{}` Plait cannot match", topic, policy);
       }
     }
   }

@@ -65,7 +65,7 @@ void Watchdog::report(Tracker& tracker, const std::vector<const Sensor*>& sensor
     tell(Host::kWarning, diagnoses.back().message);
   }
   if (const double seconds = tracker.frameless_for(); seconds > kLongestWithoutFrame) {
-    diagnoses.push_back({Diagnosis::kError, "tracking", fmt::format("no frame for {:.0f} s", seconds)});
+    diagnoses.push_back({Diagnosis::kError, "tracking", fmt::format("nothing was estimated for {:.0f} s", seconds)});
   }
   if (tracker.lost_frames() > 0) tell(Host::kWarning, "Tracking was lost. /diagnostics has each frame's status.");
   publish(diagnoses);

@@ -65,13 +65,14 @@ Outline check_without_rig(const Pipeline& pipeline) {
     graph = pipeline.build(rig_for(outline));
   } catch (const InputError&) {
     outline.notes.emplace_back(
-        "The pipeline names particular sensors, so its nodes were not started; give --rig to check that too.");
+        "The pipeline names particular sensors, so its nodes were not started; give --rig to check that they start.");
     return outline;
   }
   try {
     start_nodes(std::move(*graph));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}\nThat is with one sensor of each type; --rig checks your own rig.", error.what()));
+    throw InputError(fmt::format("{}\nThis check assumed one sensor of each type; give --rig to check with your own.",
+                                 error.what()));
   }
   return outline;
 }

@@ -7,7 +7,7 @@
 namespace plait::sources {
 
 Bytes Region::view(std::uint64_t offset, std::uint64_t count) const {
-  if (!holds(offset, count)) throw Damage("a record runs past the end of what holds it");
+  if (!holds(offset, count)) throw Damage("a record runs past the end of its chunk or file");
   return file_ != nullptr ? file_->view(begin_ + offset, count) : bytes_.subspan(offset, count);
 }
 

@@ -167,9 +167,10 @@ class Describer {
     sensor.T_imu_sensor = pose.value_or(Pose());
     const bool shared = pose && !is_reference && frame_named(candidate.frame) == frame_named(imu_frame_);
     if (shared) {
-      described_.notes.push_back(fmt::format(
-          "{} names {} frame `{}`, so it is taken to sit there. If it does not, give its mounting in a rig file.",
-          sensor.topic, reference_, imu_frame_));
+      described_.notes.push_back(
+          fmt::format("{} is in {} frame `{}`, so both are taken to share one place and axes. If they do not, give its "
+                      "mounting in a rig file.",
+                      sensor.topic, reference_, imu_frame_));
     }
     described_.gaps[sensor.name] = {candidate.frame, !pose, false, false, shared};
     return described_.rig.add(std::move(sensor));

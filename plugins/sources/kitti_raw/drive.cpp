@@ -65,7 +65,7 @@ Mat3 rotation_in(const fs::path& file, const std::string& key) {
   const Mat3 matrix = Mat3(read_entry(file, key, 9).data()).transpose();
   Mat3 rotation = Eigen::Quaterniond(matrix).normalized().toRotationMatrix();
   if (!((rotation - matrix).norm() < 1e-3))
-    throw InputError(fmt::format("{}: `{}` is no rotation", file.string(), key));
+    throw InputError(fmt::format("{}: `{}` is not a rotation matrix", file.string(), key));
   return rotation;
 }
 
@@ -142,7 +142,7 @@ ImuSample read_oxts(const Folder::Item& item) {
   constexpr std::size_t kRate = 17;
   const std::vector<std::string> lines = read_lines(item.file);
   const std::vector<double> values = numbers_in(lines.empty() ? "" : lines.front());
-  if (values.size() < kRate + 3) throw sources::Damage("it lacks some of its 30 numbers");
+  if (values.size() < kRate + 3) throw sources::Damage("it has fewer than the 30 numbers of an OXTS reading");
   return {item.end, Vec3(&values[kRate]), Vec3(&values[kForce])};
 }
 
@@ -152,7 +152,7 @@ Scan read_sweep(const Folder::Item& item) {
   constexpr float kStartAzimuth = 0.5F;
   constexpr float kFullReflectance = 255;
   sources::File file(item.file);
-  if (file.size() % sizeof(Values) != 0) throw sources::Damage("its size is no multiple of 16 bytes");
+  if (file.size() % sizeof(Values) != 0) throw sources::Damage("it ends in the middle of a 16-byte point");
   sources::check_limit(file.size() / sizeof(Values), sources::kMaxPoints, "the cloud", "points");
   Scan scan;
   scan.stamp = item.start;

@@ -43,7 +43,7 @@ std::vector<std::optional<Stamp>> read_times(const std::filesystem::path& file) 
     times.push_back(parse_time(line));
     if (times.back() || line.find_first_not_of(" \t\r") == std::string::npos) continue;
     throw InputError(
-        fmt::format("{}:{}: this is no time such as 2011-09-26 13:04:32.351950336", file.string(), times.size()));
+        fmt::format("{}:{}: expected a time such as 2011-09-26 13:04:32.351950336", file.string(), times.size()));
   }
   while (!times.empty() && !times.back()) times.pop_back();
   return times;

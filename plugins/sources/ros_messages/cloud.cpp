@@ -135,7 +135,8 @@ Cloud read_point_cloud2(Wire& wire) {
   const std::size_t packed_row = cloud.columns * cloud.point_step;
   cloud.row_step = row_step > packed_row && cloud.rows * row_step <= cloud.data.size() ? row_step : packed_row;
   if (cloud.rows * cloud.row_step > cloud.data.size()) {
-    throw Damage(fmt::format("it has {} bytes for {} points of {}", cloud.data.size(), cloud.size(), cloud.point_step));
+    throw Damage(fmt::format("its {} bytes are too few for {} points of {} bytes each", cloud.data.size(), cloud.size(),
+                             cloud.point_step));
   }
   std::erase_if(cloud.fields,
                 [&](const PointField& field) { return field.offset + bytes_of(field.type) > cloud.point_step; });

@@ -60,7 +60,7 @@ class Decoder::Implementation {
     if (studied_ == 0 && damaged_ > 0) throw InputError("its first message cannot be read: " + first_damage_);
     if (studied_ == 0 && wanted_frame_) {
       throw InputError(
-          fmt::format("its first messages have the frame `{}`, and none has `{}`; mend the hint `frame_id`",
+          fmt::format("its first messages have the frame `{}`, and none has `{}`; correct the hint `frame_id`",
                       other_frame_.value_or(""), *wanted_frame_));
     }
     converter_->decide();

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "plait/statistics.hpp"
 #include "plugins/sources/decoding/returns.hpp"
 
 namespace plait::sources {
@@ -19,12 +20,6 @@ constexpr Stamp kUsualPeriod = 100'000'000;
 constexpr std::size_t kCloudsToSample = 5;
 constexpr double kStrays = 0.005;  ///< The share of times at either end that may be wild.
 constexpr double kLargestTime = 4e18;
-
-double quantile(std::vector<double> values, double share) {
-  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
 
 std::string_view words_for(Way way) {
   constexpr std::array<std::string_view, 4> kWords{"their azimuth", "their column", "their order", "their azimuth"};
@@ -42,7 +37,7 @@ double typical_time(const Cloud& cloud, const PointTime& time) {
     times.push_back(time.of(point));
     index += cloud.size() / 15;
   }
-  return times.empty() ? 0 : quantile(times, 0.5);
+  return times.empty() ? 0 : median(times);
 }
 
 }  // namespace
@@ -132,7 +127,7 @@ std::string PointTimes::decide_unit(double span) {
   if (in_shares_ || (unit != kUnits.end() && outlasts_clouds(*unit))) {
     const double whole = span <= 1 ? 1 : span / (1 - 2 * kStrays);
     nanoseconds_ = static_cast<double>(between.value_or(kUsualPeriod)) / whole;
-    return fmt::format("a unit of which {:.4g} is taken for the time between clouds", whole);
+    return fmt::format("a unit of their own ({:.4g} is taken as the time from one cloud to the next)", whole);
   }
   if (unit == kUnits.end()) {
     throw InputError(fmt::format(
@@ -147,7 +142,7 @@ std::string PointTimes::decide_unit(double span) {
 std::string PointTimes::decide_field() {
   std::vector<double> spans;
   for (const Sample& sample : samples_) spans.push_back(sample.latest - sample.earliest);
-  const double span = quantile(spans, 0.5);
+  const double span = median(spans);
   const std::string unit_name = decide_unit(span);
   const double unit = nanoseconds_.value_or(1);
   decide_origin();
@@ -259,7 +254,7 @@ Scan PointTimes::scan_by_field(const Cloud& cloud) const {
   const PointTime time = cloud.time(field_);
   const double unit = nanoseconds_.value_or(1);
   const double origin = origin_ == Origin::kHeader ? 0 : typical_time(cloud, time);
-  if (std::abs(origin * unit) > kLargestTime) throw Damage("its point times are beyond any clock");
+  if (std::abs(origin * unit) > kLargestTime) throw Damage("its point times are too large to be times");
   Scan scan;
   scan.stamp = cloud.stamp;
   scan.points = timed_returns(cloud, time, origin, unit);

@@ -15,7 +15,8 @@ constexpr std::size_t kEncapsulation = 4;
 
 Wire::Wire(Bytes message, WireFormat format) : size_(message.size()), rest_(message), cdr_(format == WireFormat::kCdr) {
   if (!cdr_) return;
-  if (size_ < kEncapsulation || message[0] != 0 || message[1] > 1) throw Damage("it does not start as plain CDR does");
+  if (size_ < kEncapsulation || message[0] != 0 || message[1] > 1)
+    throw Damage("it is not encoded in plain CDR, as ROS 2 messages are");
   big_endian_ = rest_.take(kEncapsulation)[1] == 0;
 }
 

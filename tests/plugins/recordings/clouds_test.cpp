@@ -115,8 +115,8 @@ TEST(Clouds, TheValuesSettleTheUnitAndTheNameDoesNot) {
 }
 
 TEST(Clouds, TimesThatOutlastTheCloudsAreScaledToThem) {
-  expect_true_times(timed("time", kF32, 1e8, false), "of which 1 is taken for the time between clouds");
-  expect_true_times(timed("time", kF32, 1e8, false), "of which 1 is", {{"point_time_unit", "sweep"}});
+  expect_true_times(timed("time", kF32, 1e8, false), "(1 is taken as the time from one cloud to the next)");
+  expect_true_times(timed("time", kF32, 1e8, false), "(1 is taken as", {{"point_time_unit", "sweep"}});
   const Reading by_column = read(Ros::k1, sweeps_of(timed("t", kU32, 1e5, false), Ros::k1), lidar_rig());
   EXPECT_NEAR(to_seconds(by_column.at<Scan>(0).end() - kStart), 0.099, 0.001);
 }

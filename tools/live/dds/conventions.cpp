@@ -117,7 +117,8 @@ Domain domain_from_environment() {
     throw InputError(fmt::format("ROS_DISCOVERY_SERVER is set, which only Fast DDS can use; {}", kUseTheNode));
   }
   if (variable("ROS_SECURITY_ENABLE") == "true") {
-    throw InputError(fmt::format("ROS_SECURITY_ENABLE is set, but `plait live` has no keys; {}", kUseTheNode));
+    throw InputError(
+        fmt::format("ROS_SECURITY_ENABLE is set, but `plait live` does not support DDS Security; {}", kUseTheNode));
   }
   // A best-effort cloud arrives only if it fits in the socket's buffer. The kernel grants up to net.core.rmem_max.
   constexpr std::string_view kSizes =
