@@ -32,7 +32,7 @@ Viewpoint viewpoint_of(const Problem& problem, const Sweep& sweep, const std::ve
 /// Calls `take(return, position, ray, phase)` for each return of a sweep.
 template <class Take>
 void place(const Problem& problem, const Sweep& sweep, const std::vector<Pose>& path, const Take& take) {
-  const double offset = problem.lidars[sweep.lidar].time_offset;
+  const double offset = problem.lidars[sweep.lidar].time_offset + sweep.late;
   const double per_second = 1 / seconds_of(problem, sweep);
   const double last_step = static_cast<double>(path.size()) - 2;
   const double steps_per_second = sweep.last > sweep.first ? (last_step + 1) / (sweep.last - sweep.first) : 0;

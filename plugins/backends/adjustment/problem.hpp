@@ -50,6 +50,7 @@ struct Sweep {
   double first = 0;
   double last = 0;
   Pose T_to_from{};
+  double late = 0;  ///< Its stamps', beyond the LiDAR's offset, s.
   /// In a lift, the direction in which the surroundings move along. Surfaces that face that way are left out.
   Eigen::Vector3f carried = Eigen::Vector3f::Zero();
 };
