@@ -7,7 +7,12 @@ protocol: ntu-viral
 path: "{name}.bag"
 truth: ["{name}/ground_truth.csv", "{name}_gt.txt", "{name}_leica.csv"]
 sequences: [eee_01, eee_02, eee_03, nya_01, nya_02, nya_03, sbs_01, sbs_02, sbs_03, rtp_03, spms_01, spms_03]
-pipelines: [default, sa-livo, sequential, fast-livo2-style, spatiotemporal]
+pipelines:
+  - default
+  - {pipeline: sa-livo, set: &outdoors [lidar.leaf_size=0.5, map.voxel_size=1.0]}
+  - {pipeline: sequential, set: *outdoors}
+  - fast-livo2-style
+  - spatiotemporal
 published:
   - name: FAST-LIVO2
     source: its authors' own result, by nearest pose (interpolated, the same trajectory scores 0.031 m)

@@ -178,7 +178,9 @@ MatX gyroscope_turn(const Unknowns& unknowns, const Rig& rig) {
       rig.has_imu() ? unknowns.places(rig.imu().index, Kind::kGyroscope) : std::vector<int>();
   const auto is_fixed = [&](const Sensor& sensor) {
     return (sensor.type == kLidar || sensor.type == kCamera) &&
-           unknowns.places(sensor.index, Kind::kRotation).size() < 3;
+           unknowns.places(sensor.index, Kind::kRotation).size() +
+                   unknowns.places(sensor.index, Kind::kPosition).size() <
+               6;
   };
   if (scale.empty() || std::ranges::any_of(rig.sensors, is_fixed)) return turn;
   for (int axis = 0; axis < 3; ++axis) {

@@ -83,15 +83,16 @@ class Judge {
       const double steady = Eigen::Vector4d(noise, one.floor, drift, spoilt * one.prior).norm();
       const double sigma = std::hypot(steady, wander[i]);
       Verdict& verdict = result_.verdicts[i];
-      if (sigma <= one.useful) verdict = Verdict::kFound;
-      const bool contradictory = verdict != Verdict::kFound && (scatter[i] > kContradiction || wander[i] > 2 * steady);
+      // What the user knows far better stays, unless the data prove it wrong.
+      const bool known = one.stated && 2 * one.sigma_in(*given_).value_or(sigma) < sigma && change[i] < 4 * sigma;
+      if (sigma <= one.useful && !known) verdict = Verdict::kFound;
+      const bool contradictory = sigma > one.useful && (scatter[i] > kContradiction || wander[i] > 2 * steady);
       if (tracked && contradictory) result_.suspects.insert(one.sensor);
       if (!tracked || contradictory) verdict = Verdict::kNotSettled;
       result_.judged_sigma[i] = sigma;
     }
-    if (std::ranges::count(result_.verdicts, Verdict::kNotSettled) == 0) {
-      overrule_user(change);
-    } else {
+    if (std::ranges::count(result_.verdicts, Verdict::kNotSettled) == 0) overrule_user(change);
+    if (std::ranges::count(result_.verdicts, Verdict::kNotSettled) > 0) {
       // All values were found together, so one that is astray may have taken the others along.
       std::ranges::replace(result_.verdicts, Verdict::kFound, Verdict::kNotSettled);
     }
@@ -163,6 +164,11 @@ class Judge {
       for (const int i : quantity) {
         if (is_rough(i)) result_.verdicts[i] = Verdict::kFound;
       }
+    }
+    // One that is too rough for that cannot replace it, but the user's must not pass either.
+    for (int i = 0; i < unknowns_->size(); ++i) {
+      const bool refuted = (*unknowns_)[i].stated && change[i] > 4 * sigma[i] && change[i] > prior_[i];
+      if (refuted && is(i, Verdict::kNotObservable)) result_.verdicts[i] = Verdict::kNotSettled;
     }
   }
 

@@ -18,7 +18,9 @@ namespace plait::cli {
 namespace {
 
 void add_pipeline_changes(Options& options, run::Request& request) {
-  options.option("with", "NAME|FILE", &request.overlays, "lay an overlay over the pipeline; may be repeated")
+  options
+      .option("with", "NAME|FILE", &request.overlays,
+              "add a shipped feature, such as loops, or a file of changes; may be repeated")
       .option("set", "NODE.KEY=VALUE", &request.settings, "change one key of the pipeline; may be repeated");
 }
 
@@ -88,7 +90,7 @@ int run_recording(const std::vector<std::string>& arguments) {
       .option("duration", "SECONDS", &request.duration, "stop after this much")
       .option("dropout", "FRACTION", &request.dropout, "drop this share of the LiDAR's points at random")
       .option("seed", "N", &request.seed, "the seed from which --dropout chooses its points")
-      .option("progress", "FILE", &request.progress_file, "keep the share that is done, from 0 to 1, in this file")
+      .option("progress", "FILE", &request.progress_file, "write how far the run has got, from 0 to 1, to this file")
       .flag("no-rig-check", &request.skip_rig_check, "run even if the data contradict the rig")
       .flag("report", &with_report, "also write report.html")
       .flag("force", &request.force, "replace the results of an earlier run in DIR");

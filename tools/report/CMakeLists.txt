@@ -3,7 +3,7 @@ find_file(PLAIT_D3_JS nodejs/d3/dist/d3.min.js PATHS /usr/share /usr/local/share
 find_file(PLAIT_THREE_JS javascript/three/three.min.js PATHS /usr/share /usr/local/share REQUIRED)
 find_file(PLAIT_ORBIT_JS javascript/three/examples/js/controls/OrbitControls.js PATHS /usr/share /usr/local/share REQUIRED)
 
-plait_add_shared_code(plait_report LIBRARIES plait_evaluation nlohmann_json::nlohmann_json)
+plait_add_shared_code(plait_report LIBRARIES plait_evaluation plait_run nlohmann_json::nlohmann_json)
 set_property(GLOBAL APPEND PROPERTY PLAIT_COMMAND_LIBRARIES plait_report)
 
 # The assembler copies the page's files and the system's libraries into the command.

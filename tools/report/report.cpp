@@ -18,6 +18,7 @@
 #include "tools/report/page.hpp"
 #include "tools/report/sight.hpp"
 #include "tools/report/stages.hpp"
+#include "tools/run/inputs.hpp"
 
 namespace plait::report {
 namespace {
@@ -105,8 +106,11 @@ json stretch_json(const Stretch& stretch, const std::vector<Sight>& sights) {
 
 json stages_json(const Frames& frames, const json& summary) {
   json list = json::array();
-  for (const auto& [name, ms] : stages_of(frames, summary.value("scans", 0U), summary.value("estimator_ms_mean", 0.0)))
+  const double preparation = summary.value("preparation_ms_mean", 0.0);
+  const double rest = summary.value("estimator_ms_mean", 0.0) - preparation;
+  for (const auto& [name, ms] : stages_of(frames, summary.value("scans", 0U), rest))
     list.push_back({{"name", name}, {"ms", shortened(ms)}});
+  if (preparation > 0) list.push_back({{"name", "(preparation)"}, {"ms", shortened(preparation)}});
   return list;
 }
 
@@ -241,7 +245,7 @@ void write_report(const Contents& contents, const std::filesystem::path& file) {
 void write_run_report(const std::filesystem::path& folder) {
   const std::filesystem::path pipeline =
       json::parse(evaluation::read_file(folder / "summary.json")).value("pipeline", "run");
-  Contents contents{{{pipeline.stem().string(), folder}}};
+  Contents contents{{{run::pipeline_name(pipeline), folder}}};
   if (std::filesystem::exists(folder / "truth.tum")) contents.truth = evaluation::read_trajectory(folder / "truth.tum");
   write_report(contents, folder / "report.html");
 }

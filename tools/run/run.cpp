@@ -86,7 +86,7 @@ std::optional<Summary> estimate(Plan& plan, const Request& request, Results& res
   if (plan.selection.colour) plan.source->select(plan.rig, plan.selection);
 
   const double findable = odometry.graph().frames.max_time_offset;
-  rig_check::Watch watch(plan.rig, plan.selection.sensors, findable);
+  rig_check::Watch watch(plan.rig, plan.selection.sensors, clocks.empty() ? findable : kLargestFoundOffset);
   const auto rewind = [&plan] { plan.source->select(plan.rig, plan.selection); };
   Lookout lookout(*plan.source, rewind, request.skip_rig_check ? nullptr : &watch);
   failure.attempt([&] { feed(*plan.source, lookout, odometry, request, bar); });

@@ -80,7 +80,12 @@ function addReports(main, runs) {
  */
 function addTiming(section, runs) {
   /** @type {Record<string, string>} */
-  const greys = { "(start-up)": "#c5ccd6", "(frame loop)": "#939eae", "(backends)": "#586375" };
+  const greys = {
+    "(start-up)": "#c5ccd6",
+    "(frame loop)": "#939eae",
+    "(backends)": "#586375",
+    "(preparation)": "#3b4452",
+  };
   const names = [...new Set(runs.flatMap(({ stages }) => stages.map(({ name }) => name)))];
   const parts = [...names.filter((name) => !name.startsWith("(")), ...Object.keys(greys)]
     .map((name) => ({
