@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 namespace plait {
 
@@ -30,9 +31,11 @@ void Pieces::tie(const Correction& correction) {
 
   std::vector<std::size_t> frames(segments_.size());
   for (const Segment& segment : segments_) frames[segment.piece] += segment.frames;
+  const std::size_t surveyed = correction.surveyed.empty() ? frames.size() : at(correction.surveyed.front());
   std::vector<std::size_t> order(frames.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t piece) { return frames[piece]; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t piece) { return std::pair(piece == surveyed, frames[piece]); });
   for (Segment& segment : segments_) segment.piece = std::ranges::find(order, segment.piece) - order.begin();
   count_ = frames.size() - std::ranges::count(frames, 0);
 }

@@ -48,7 +48,13 @@ placing::Placement::Verdict place(Visit& visit, placing::Map& map) {
   const std::vector<Localiser::Stretch>& stretches = forwards.stretches();
   const auto placed =
       std::ranges::find_if(stretches, [](const auto& stretch) { return stretch.placed_at.has_value(); });
-  if (placed == stretches.end()) return stretches.front().looked_alike ? Verdict::kLookAlike : Verdict::kNoMatch;
+  const auto why_not = [](const auto& stretch) {
+    return stretch.looked_alike ? Verdict::kLookAlike : Verdict::kNoMatch;
+  };
+  if (placed == stretches.end()) return why_not(stretches.front());
+  // A part that the map contradicts would erase the other visits' walls.
+  const auto stray = std::find_if(placed, stretches.end(), [](const auto& stretch) { return !stretch.placed_at; });
+  if (stray != stretches.end()) return why_not(*stray);
 
   // What came before the first unique place is followed backwards from there.
   Correction correction;
@@ -60,8 +66,11 @@ placing::Placement::Verdict place(Visit& visit, placing::Map& map) {
   play(visit.views, found - visit.views.begin(), 0, backwards);
   std::erase_if(correction.anchors, [&](const Correction::Anchor& anchor) { return anchor.stamp <= found->stamp; });
   correction.anchors.push_back({found->stamp, T_map_visit});
-  for (const auto& [stamp, T_map_odom] : backwards.stretches().front().anchors) {
-    if (-stamp < found->stamp) correction.anchors.push_back({-stamp, T_map_odom});
+  for (const Localiser::Stretch& stretch : backwards.stretches()) {
+    if (&stretch != &backwards.stretches().front() && !stretch.placed_at) return why_not(stretch);
+    for (const auto& [stamp, T_map_odom] : stretch.anchors) {
+      if (-stamp < found->stamp) correction.anchors.push_back({-stamp, T_map_odom});
+    }
   }
   std::ranges::sort(correction.anchors, {}, &Correction::Anchor::stamp);
   apply(correction, visit);

@@ -18,7 +18,7 @@ class Pieces {
   void tie(const Correction& correction);
 
   std::size_t count() const { return count_; }
-  /// Which piece a moment is in. They are numbered from 0, longest first.
+  /// Which piece a moment is in. They are numbered from 0: any that is surveyed, then the longest first.
   std::size_t at(Stamp stamp) const { return segments_.empty() ? 0 : segments_[segment_at(stamp)].piece; }
 
  private:

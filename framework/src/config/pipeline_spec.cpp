@@ -60,7 +60,10 @@ void put_input(NodeSpec& node, const Yaml& value) {
 void put_key(NodeSpec& node, const Yaml& value, const std::filesystem::path& folder) {
   const std::string& key = value.key();
   if (key == "plugin") {
-    if (!node.plugin.is_null() && node.plugin.text() != value.text()) node.parameters.clear();
+    if (!node.plugin.is_null() && node.plugin.text() != value.text()) {
+      node.parameters.clear();
+      node.enabled = true;
+    }
     node.plugin = value;
   } else if (key == "inputs") {
     for (const Yaml& input : value.entries()) put_input(node, input);

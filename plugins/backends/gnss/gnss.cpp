@@ -56,7 +56,10 @@ class Gnss final : public Backend, public ConstraintSource, public mapping::Geor
     report.add("outliers", rejected_);
   }
 
-  void restart() override { gate_.clear(); }
+  void restart() override {
+    gate_.clear();
+    restarted_ = true;
+  }
 
   const Constraints& constraints() const override { return constraints_; }
 
@@ -64,21 +67,28 @@ class Gnss final : public Backend, public ConstraintSource, public mapping::Geor
 
   void conclude(Correction& correction, Rig& /*rig*/) override {
     if (constraints_.positions.empty()) return;
-    if (!T_survey_map_) {
-      // No corrector has used the fixes, so the map keeps its shape.
-      std::vector<PositionConstraint> fixes = constraints_.positions;
-      for (PositionConstraint& fix : fixes) fix.moment.pose = correction.apply(fix.moment.stamp, fix.moment.pose);
-      T_survey_map_ = Overlay(fixes).T_survey_path;
+    std::vector<PositionConstraint> fixes = constraints_.positions;
+    for (PositionConstraint& fix : fixes) fix.moment.pose = correction.apply(fix.moment.stamp, fix.moment.pose);
+    const Overlay overlay(fixes);
+    on_earth_ = overlay.heading_information > kKnownHeading && (T_survey_map_ || !restarted_);
+    if (!on_earth_) {
+      correction.notes.emplace_back(
+          "The fixes do not place the map on the Earth: they lie too close together, or the run lost track and `--with "
+          "gnss` was not given.");
     }
+    // If no corrector has used the fixes, the map keeps its shape.
+    if (!T_survey_map_) T_survey_map_ = overlay.T_survey_path;
     if (folder_.empty()) return;
     for (StampedPose& moment : trajectory_) moment.pose = *T_survey_map_ * correction.apply(moment.stamp, moment.pose);
     survey_.write(folder_ / identity().node, trajectory_);
   }
 
-  std::string system() const override { return T_survey_map_ && used_ > 0 ? survey_.utm_system() : ""; }
+  std::string system() const override { return on_earth_ ? survey_.utm_system() : ""; }
   Vec3 on_earth(const Vec3& position) const override { return survey_.to_utm(T_survey_map_.value() * position); }
 
  private:
+  static constexpr double kKnownHeading = 25;  ///< The information of a σ of 0.2 rad.
+
   std::optional<PositionConstraint> constraint_from(const Record& message, const Estimate& estimate) {
     // A tenth of slack keeps a receiver that runs at exactly this period from losing every second fix to jitter.
     if (last_fix_ && to_seconds(message.stamp - *last_fix_) < 0.9 * period_) return std::nullopt;
@@ -108,6 +118,8 @@ class Gnss final : public Backend, public ConstraintSource, public mapping::Geor
   Survey survey_;
   JumpGate gate_;
   std::optional<Stamp> last_fix_;
+  bool restarted_ = false;
+  bool on_earth_ = false;
   int used_ = 0;
   int rejected_ = 0;
   std::vector<StampedPose> trajectory_;

@@ -62,7 +62,6 @@ class Refine final : public Backend, public mapping::Refinement {
 
   Job collect(const Estimate& posterior) override {
     journal_->add(posterior);
-    for (const Sensor* antenna : rig_->of_type("gnss")) surveyed_ |= !posterior.frame().of(*antenna).records.empty();
     return {};
   }
 
@@ -89,7 +88,7 @@ class Refine final : public Backend, public mapping::Refinement {
 
   void conclude(Correction& correction, Rig& rig) override {
     if (!last_) return;
-    settings_.tied = surveyed_ || correction.placed.has_value();
+    settings_.tied = !correction.surveyed.empty();
     const std::vector<Journal::Entry>& entries = journal_->entries();
     const auto unchanged = std::make_shared<const adjustment::Problem>(calibration_);
     for (const Journal::Entry& entry : entries) {
@@ -216,7 +215,6 @@ class Refine final : public Backend, public mapping::Refinement {
   const Rig* rig_ = nullptr;
   std::vector<const Sensor*> lidars_;
   std::unique_ptr<Journal> journal_;
-  bool surveyed_ = false;
   std::optional<State> last_;
   adjustment::Problem calibration_;  ///< As the odometry left it.
   std::vector<Adjusted> frames_;

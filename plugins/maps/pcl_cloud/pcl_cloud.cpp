@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <fstream>
+#include <iomanip>
 
 #include "plait/error.hpp"
 #include "plait/plugin.hpp"
@@ -21,11 +23,31 @@ bool read_pcd(const std::filesystem::path& file, pcl::PCLPointCloud2& cloud) {
   return reader.readHeader(file, cloud) >= 0 && !cloud.fields.empty() && reader.read(file, cloud) >= 0;
 }
 
+/// PCL makes room for all that a header promises before it reads any.
+void check_count(const std::filesystem::path& file) {
+  constexpr double kMostPointsPerByte = 10;
+  constexpr int kHeaderWords = 1000;
+  std::ifstream stream(file);
+  double cells = 1;
+  std::string word;
+  for (int i = 0; i < kHeaderWords && stream >> std::setw(100) >> word && word != "DATA" && word != "end_header"; ++i) {
+    const bool is_side = word == "WIDTH" || word == "HEIGHT";
+    double count = 0;
+    if ((!is_side && word != "POINTS" && word != "vertex") || !(stream >> count)) continue;
+    if (is_side) count = cells *= count;
+    if (count > kMostPointsPerByte * static_cast<double>(std::filesystem::file_size(file))) {
+      throw InputError(fmt::format("{} is too short for the {:.0f} points that its header names; export it again",
+                                   file.string(), count));
+    }
+  }
+}
+
 pcl::PCLPointCloud2 load(const std::filesystem::path& file) {
   std::error_code error;
   if (std::filesystem::file_size(file, error) == static_cast<std::uintmax_t>(-1)) {
     throw InputError(fmt::format("cannot read the cloud {}: {}", file.string(), error.message()));
   }
+  check_count(file);
   pcl::console::setVerbosityLevel(pcl::console::L_ALWAYS);
   const bool is_ply = ::strcasecmp(file.extension().c_str(), ".ply") == 0;
   pcl::PCLPointCloud2 cloud;

@@ -20,7 +20,10 @@ void Backlog::place(const mapping::Refinement& refinement, Sweeps& sweeps) const
     parallel_chunks(items.size(), 1, [&](std::size_t i, std::size_t /*end*/) {
       scans[i] = refinement.place(*lidars_[items[i].lidar], items[i].frame, spool_.read(items[i].returns));
     });
-    for (std::size_t i = 0; i < items.size(); ++i) sweeps.add(items[i].lidar, items[i].frame, scans[i]);
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      sweeps.add(items[i].lidar, items[i].frame, scans[i]);
+      if (items[i].ends_segment) sweeps.flush();
+    }
   }
 }
 

@@ -14,6 +14,10 @@ class Backlog {
       : spool_(folder), lidars_(std::move(lidars)) {}
 
   void add(const Frame& frame, const DeskewOptions& options);
+  /// What follows is of another segment.
+  void interrupt() {
+    if (!items_.empty()) items_.back().ends_segment = true;
+  }
   /// Adds them all to `sweeps`, in the map's frame.
   void place(const mapping::Refinement& refinement, Sweeps& sweeps) const;
 
@@ -22,6 +26,7 @@ class Backlog {
     std::size_t lidar = 0;
     Stamp frame = 0;
     mapping::Spool::Extent<mapping::RawReturn> returns;
+    bool ends_segment = false;
   };
 
   mapping::Spool spool_;

@@ -14,7 +14,8 @@ void rewrite_start(const std::filesystem::path& path, const std::string& header)
 /// A binary PLY or PCD file, as its extension says, which is written a tile at a time.
 class CloudFile {
  public:
-  CloudFile(std::filesystem::path path, bool coloured);
+  /// A `wide` one has its coordinates as doubles.
+  CloudFile(std::filesystem::path path, bool coloured, bool wide);
 
   void write(const Tile& tile);
   /// Puts the number of points in the header.
@@ -27,6 +28,7 @@ class CloudFile {
   std::filesystem::path path_;
   bool is_ply_;
   bool coloured_;
+  bool wide_;
   std::size_t points_ = 0;
   OutputFile file_;
 };

@@ -67,6 +67,7 @@ class PointCloud final : public Sink {
 
   void restart() override {
     sweeps_->flush();
+    if (backlog_) backlog_->interrupt();
     photographer_.restart();
   }
 
@@ -83,16 +84,20 @@ class PointCloud final : public Sink {
 
  private:
   static constexpr std::size_t kMostFiles = 9;
+  static constexpr double kFloatsReach = 3e4;  ///< Up to here a float holds a coordinate to a millimetre, m.
 
   /// The pieces of a run share no frame, so each has a file.
   void write_file(std::size_t piece) const {
     const auto path =
         piece == 0 ? path_ : path_.parent_path() / (name_ + "-" + std::to_string(piece + 1) + "." + format_);
     const auto moments = [&](Stamp stamp) { return pieces_.at(stamp) == piece; };
+    const auto is_far = [](const Sweeps::Sweep& sweep) {
+      return (sweep.T_map_odom * sweep.origin).norm() > kFloatsReach;
+    };
     if (format_ == "las") {
       write_tiles(LasFile(path, album_ != nullptr, sweeps_->brightest(), earth_), moments);
     } else {
-      write_tiles(CloudFile(path, album_ != nullptr), moments);
+      write_tiles(CloudFile(path, album_ != nullptr, std::ranges::any_of(sweeps_->sweeps(), is_far)), moments);
     }
   }
 
