@@ -10,4 +10,5 @@ retired:
   - plugin: noise_floor
     key: sigma_min
     unless_zero:
-      {plugin: saif, noise_margin: 15, inflation: 0, settled_steps: 1, settled_rotation: 4e-4, settled_position: 4e-3}
+      {plugin: saif, noise_margin: 15, inflation: 0, settled_steps: 1, settled_rotation: 4e-4, settled_position: 4e-3,
+       arbitrate: true}

@@ -67,7 +67,6 @@ placing::Placement::Verdict place(Visit& visit, placing::Map& map) {
   std::erase_if(correction.anchors, [&](const Correction::Anchor& anchor) { return anchor.stamp <= found->stamp; });
   correction.anchors.push_back({found->stamp, T_map_visit});
   for (const Localiser::Stretch& stretch : backwards.stretches()) {
-    if (&stretch != &backwards.stretches().front() && !stretch.placed_at) return why_not(stretch);
     for (const auto& [stamp, T_map_odom] : stretch.anchors) {
       if (-stamp < found->stamp) correction.anchors.push_back({-stamp, T_map_odom});
     }

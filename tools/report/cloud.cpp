@@ -72,16 +72,20 @@ Layout read_pcd_header(std::istream& stream) {
   const auto all = [&](const char* key, const char* word) {
     return lines[key] == std::vector<std::string>(names.size(), word);
   };
-  if (lines["DATA"] != std::vector<std::string>{"binary"} || !all("SIZE", "4") || !all("COUNT", "1") ||
-      lines["TYPE"].size() != names.size() || lines["POINTS"].empty()) {
+  if (lines["DATA"] != std::vector<std::string>{"binary"} || lines["SIZE"].size() != names.size() ||
+      !all("COUNT", "1") || lines["TYPE"].size() != names.size() || lines["POINTS"].empty()) {
     return {};
   }
   Layout layout;
   std::istringstream(lines["POINTS"].front()) >> layout.count;
-  for (std::size_t i = 0; i < names.size(); ++i, layout.stride += 4) {
-    layout.properties[names[i]] = {lines["TYPE"][i] == "F" ? "float" : "uint", layout.stride};
-    if (names[i] != "rgb") continue;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const bool wide = lines["SIZE"][i] == "8";
+    if (!wide && lines["SIZE"][i] != "4") return {};
     std::size_t offset = layout.stride;
+    layout.stride += wide ? 8 : 4;
+    const char* const real = wide ? "double" : "float";
+    layout.properties[names[i]] = {lines["TYPE"][i] == "F" ? real : "uint", offset};
+    if (names[i] != "rgb") continue;
     for (const char* channel : {"blue", "green", "red"}) layout.properties[channel] = {"uchar", offset++};
   }
   return layout;

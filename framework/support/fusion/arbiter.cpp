@@ -105,6 +105,12 @@ Finding Arbiter::hear(Hearing& hearing, const Finding& first, const Claim& befor
   if (is_claim(best) && !(best.suspect == before.suspect && is_same(best.change, before.change))) {
     claim_ = {best.suspect, best.change};
     outvoted = best.suspect.sensor;
+    // A camera whose clock is well known may just ride in a lift. It is outvoted only in the ordinary way.
+    if (outvoted->type != kLidar && best.leeway < kSlightChange) {
+      std::erase(suspects, best.suspect);
+      best = best_of(hearing, first, suspects, disputes_ > 0, relapse);
+      outvoted = is_claim(best) ? best.suspect.sensor : nullptr;
+    }
   }
   for (const Finding::Voice& voice : best.voices) {
     // A LiDAR that was outvoted is not taken back while it is at odds with both its map and the motion model.

@@ -16,8 +16,8 @@ constexpr double kUnusual = 2.5;
 /// A clock's steps are tried so far apart that the readings move this way, m; at most that many to a side.
 constexpr double kSearchWay = 0.12;
 constexpr double kMostSteps = 40;
-/// The information with which one frame fixes a direction to about 3 cm.
-constexpr double kSight = 1000;
+/// The information with which one frame fixes a direction to about 1 cm.
+constexpr double kSight = 1e4;
 /// A knock is a late suspect, and only of a LiDAR: a camera just takes new reference images.
 constexpr int kFramesUntilKnock = 2;
 

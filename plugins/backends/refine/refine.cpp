@@ -88,7 +88,7 @@ class Refine final : public Backend, public mapping::Refinement {
 
   void conclude(Correction& correction, Rig& rig) override {
     if (!last_) return;
-    settings_.tied = !correction.surveyed.empty();
+    settings_.tied = !correction.surveyed.empty() || correction.placed.value_or(false);
     const std::vector<Journal::Entry>& entries = journal_->entries();
     const auto unchanged = std::make_shared<const adjustment::Problem>(calibration_);
     for (const Journal::Entry& entry : entries) {
