@@ -17,8 +17,16 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -ffp-contr
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-subobject-linkage)  # GCC takes the included .cpp files for headers.
 endif()
-if(PROJECT_IS_TOP_LEVEL)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-Wno-psabi)  # Notes on how GCC before 10 passed arguments.
+endif()
+# Only CI's compiler is kept free of warnings. Those of another must not stop a user's build.
+if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_COMPILE_WARNING_AS_ERROR AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
+   AND "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" MATCHES "^GNU 12\\.2\\.")
   set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+endif()
+if(POLICY CMP0167)
+  cmake_policy(SET CMP0167 NEW)  # Boost is found by its own CMake package.
 endif()
 
 find_program(PLAIT_CCACHE ccache)
@@ -28,6 +36,8 @@ endif()
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)  # Before 1.0, Highway has no CMake package.
 
 # Adds every folder that matches one of the patterns and has a CMakeLists.txt, so that no list of folders exists.
 function(plait_add_folders)
@@ -35,7 +45,9 @@ function(plait_add_folders)
     file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${pattern}/CMakeLists.txt)
     foreach(list IN LISTS lists)
       cmake_path(GET list PARENT_PATH folder)
-      add_subdirectory(${folder})
+      if(NOT folder IN_LIST PLAIT_LEFT_OUT_FOLDERS)
+        add_subdirectory(${folder})
+      endif()
     endforeach()
   endforeach()
 endfunction()

@@ -15,4 +15,8 @@ function(plait_add_test name)
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-plait_add_folders(* plugins/* tools/* framework/*)
+if(PLAIT_WITHOUT)
+  plait_add_folders(framework/autodiff framework/core framework/intake)  # The others run whole pipelines.
+else()
+  plait_add_folders(* plugins/* tools/* framework/*)
+endif()

@@ -7,7 +7,7 @@ build=$root/build
 # install_packages NAME...: installs those of these Debian packages that are missing.
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then
-    echo "This is not Debian, so nothing is installed. The counterparts of these packages are needed: $*" >&2
+    echo "This is neither Debian nor Ubuntu, so nothing is installed. The counterparts of these packages are needed: $*" >&2
     return
   fi
   local package missing=()
@@ -37,10 +37,17 @@ parallel_jobs() {
   echo $((by_memory < 1 ? 1 : by_memory < cores ? by_memory : cores))
 }
 
+# The packages that a build needs, by the names that this system has for them.
+build_packages() {
+  local rename=
+  if grep -qsxE '(UBUNTU|VERSION)_CODENAME=jammy' /etc/os-release; then rename=s/libgeographiclib-dev/libgeographic-dev/; fi
+  sed "/^#/d; $rename" "$root/cmake/packages.txt"
+}
+
 # configure FOLDER: a new build folder compiles each target as one file, which is quickest from clean.
 configure() {
   local packages
-  mapfile -t packages < <(grep -v '^#' "$root/cmake/packages.txt")
+  mapfile -t packages < <(build_packages)
   install_packages "${packages[@]}"
   [[ -f $1/build.ninja ]] ||
     cmake -S "$root" -B "$1" -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0

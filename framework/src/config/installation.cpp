@@ -62,6 +62,10 @@ fs::path find_plugin_file(const std::string& name) {
     const fs::path file = folder / (name + ".so");
     if (is_plain_name(name) && fs::exists(file, ignored)) files.push_back(file);
   }
+  if (files.empty() && std::ranges::count(stems_in(plugin_folders(), ".left_out"), name) > 0) {
+    throw InputError(fmt::format(
+        "the plugin `{}` was left out of this build; take it off CMake's PLAIT_WITHOUT and build Plait again", name));
+  }
   if (files.empty()) {
     throw InputError(fmt::format("there is no plugin `{}` in {} (PLAIT_PLUGIN_PATH adds folders); {}", name,
                                  fmt::join(searched, " or "), suggest(name, plugin_names())));

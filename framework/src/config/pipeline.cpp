@@ -178,7 +178,10 @@ std::unique_ptr<Source> open_source(const std::filesystem::path& recording) {
   const std::vector<std::string> installed = plugin_names();
   std::string tried;
   for (const Yaml& name : listing.at("sources").items()) {
-    if (std::ranges::count(installed, name.text()) == 0) continue;
+    if (std::ranges::count(installed, name.text()) == 0) {
+      tried += fmt::format("\n  {}: left out of this build (see CMake's PLAIT_WITHOUT), so not asked", name.text());
+      continue;
+    }
     const Plugin& plugin = load_plugin(name.text());
     DeclaredNode made(plugin, "source");
     std::unique_ptr<Source> source = as_source(made);

@@ -1,4 +1,4 @@
-find_path(PLAIT_PCL_INCLUDE_DIR pcl/registration/icp.h PATH_SUFFIXES pcl-1.15 pcl-1.14 pcl-1.13 REQUIRED)
+find_path(PLAIT_PCL_INCLUDE_DIR pcl/registration/icp.h PATH_SUFFIXES pcl-1.15 pcl-1.14 pcl-1.13 pcl-1.12 REQUIRED)
 find_library(PLAIT_PCL_COMMON pcl_common REQUIRED)
 find_library(PLAIT_PCL_IO pcl_io REQUIRED)
 

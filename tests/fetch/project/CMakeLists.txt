@@ -1,5 +1,5 @@
 # A project that gets Plait by FetchContent. tests/ci/threads builds it with ThreadSanitizer.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(fetch LANGUAGES CXX)
 
 include(FetchContent)

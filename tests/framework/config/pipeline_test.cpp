@@ -249,6 +249,14 @@ TEST_F(Plugins, ThatAreNoWholeLibraryAreRefused) {
   EXPECT_THAT(refusal([] { load_plugin("cut"); }), HasSubstr("not a whole 64-bit shared library"));
 }
 
+TEST_F(Plugins, ThatTheBuildLeftOutAreNamedWithTheWayToGetThem) {
+  setenv("PLAIT_PLUGIN_PATH", scratch.path().c_str(), 1);
+  write("spare.left_out", "");
+  EXPECT_THAT(refusal([] { load_plugin("spare"); }),
+              AllOf(HasSubstr("`spare` was left out of this build"), HasSubstr("PLAIT_WITHOUT")));
+  EXPECT_THAT(plugin_names(), Not(Contains("spare")));
+}
+
 TEST_F(Plugins, MayNotShareAName) {
   const std::string first = write("a/twin.so", "");
   const std::string second = write("b/twin.so", "");
