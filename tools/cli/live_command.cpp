@@ -19,7 +19,8 @@ decltype(&plait_serve_on_dds) load_dds() {
   if (!std::filesystem::exists(file)) {
     throw InputError(
         "this Plait was built without Cyclone DDS 0.10, which `plait live` needs. Install it (the package "
-        "cyclonedds-dev) and run cmake and the build again, or use the ROS 2 package plait_ros");
+        "cyclonedds-dev, which is too old on Ubuntu 22.04) and run cmake and the build again, or use the ROS 2 "
+        "package plait_ros");
   }
   void* const library = dlopen(file.c_str(), RTLD_NOW);
   void* const entry = library == nullptr ? nullptr : dlsym(library, "plait_serve_on_dds");

@@ -80,3 +80,9 @@ Eigen::Matrix4f Icp::align(std::span<const Eigen::Vector3f> source, const Eigen:
 }
 
 }  // namespace plait::place_recognition
+
+// Newer PCLs leave these two to libpcl_registration, which is not linked.
+#if PCL_VERSION_COMPARE(>=, 1, 14, 0)
+template class pcl::IterativeClosestPoint<pcl::PointXYZ, pcl::PointXYZ>;
+template class pcl::registration::TransformationEstimationSVD<pcl::PointXYZ, pcl::PointXYZ>;
+#endif
