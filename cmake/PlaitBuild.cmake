@@ -33,6 +33,10 @@ endif()
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_LESS 9)
+  # Its format.h does not compile once a string has been formatted with core.h alone.
+  set_property(TARGET fmt::fmt APPEND PROPERTY INTERFACE_COMPILE_OPTIONS "SHELL:-include fmt/format.h")
+endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)  # Before 1.0, Highway has no CMake package.
 
