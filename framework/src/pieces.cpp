@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 namespace plait {
 
@@ -24,15 +25,17 @@ void Pieces::join(std::size_t a, std::size_t b) {
 
 void Pieces::tie(const Correction& correction) {
   if (segments_.empty()) return;
-  const bool all_placed = correction.placed && correction.doubts.empty();
-  for (std::size_t i = 0; i < segments_.size(); ++i) segments_[i].piece = all_placed ? 0 : i;
+  for (std::size_t i = 0; i < segments_.size(); ++i) segments_[i].piece = i;
+  for (const Stamp stamp : correction.surveyed) join(segment_at(correction.surveyed.front()), segment_at(stamp));
   for (const auto& [earlier, later] : correction.loops) join(segment_at(earlier), segment_at(later));
 
   std::vector<std::size_t> frames(segments_.size());
   for (const Segment& segment : segments_) frames[segment.piece] += segment.frames;
+  const std::size_t surveyed = correction.surveyed.empty() ? frames.size() : at(correction.surveyed.front());
   std::vector<std::size_t> order(frames.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t piece) { return frames[piece]; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t piece) { return std::pair(piece == surveyed, frames[piece]); });
   for (Segment& segment : segments_) segment.piece = std::ranges::find(order, segment.piece) - order.begin();
   count_ = frames.size() - std::ranges::count(frames, 0);
 }

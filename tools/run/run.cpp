@@ -33,8 +33,8 @@ Rig rig_of_recording(Source& source, const std::filesystem::path& recording) {
 /// Seconds to add to the rig's time offsets, by sensor.
 using Clocks = std::map<std::string, double>;
 
-/// A pipeline that finds time offsets by itself starts again if the rig check finds one that is too large for it, but no
-/// larger than this.
+/// A pipeline that finds time offsets by itself starts again if the rig check finds one that is too large for it, but
+/// no larger than this.
 constexpr double kLargestFoundOffset = 0.6;
 
 /// All that a run needs, checked, with no file written yet.
@@ -47,8 +47,9 @@ struct Plan : Basis {
     for (Sensor& sensor : rig.sensors) {
       if (!clocks.contains(sensor.name)) continue;
       sensor.time_offset += clocks.at(sensor.name);
-      outline.notes.push_back(fmt::format("The stamps of `{}` are {}, so the run took `time_offset: {:.3f}` for it.", sensor.name,
-                                          rig_check::describe_delay(clocks.at(sensor.name)), sensor.time_offset));
+      outline.notes.push_back(fmt::format(
+          "The stamps of `{}` are {}, so the run started again with `time_offset: {:.3f}` for it. Put that in the rig.",
+          sensor.name, rig_check::describe_delay(clocks.at(sensor.name)), sensor.time_offset));
     }
     graph = pipeline.build(rig);
     if (!source) source = open_recording(pipeline, request.recording);
@@ -64,10 +65,8 @@ struct Plan : Basis {
   std::unique_ptr<Source> source;
 };
 
-void feed(const Plan& plan, rig_check::Watch& watch, Odometry& odometry, const Request& request, ProgressBar& bar) {
-  const auto rewind = [&plan] { plan.source->select(plan.rig, plan.selection); };
-  Reader reader(*plan.source, Lookout(*plan.source, rewind, request.skip_rig_check ? nullptr : &watch), request,
-                thread_limit() > 1);
+void feed(Source& source, Lookout& lookout, Odometry& odometry, const Request& request, ProgressBar& bar) {
+  Reader reader(source, lookout, request, thread_limit() > 1);
   while (!Interrupt::requested()) {
     std::optional<Message> message = reader.next();
     if (!message) break;
@@ -78,7 +77,8 @@ void feed(const Plan& plan, rig_check::Watch& watch, Odometry& odometry, const R
 
 /// Runs the plan into the results' draft. It throws if there is nothing to save, and otherwise leaves any failure in
 /// `failure`. It gives up if it could fill an empty `clocks`.
-std::optional<Summary> estimate(Plan& plan, const Request& request, Results& results, ProgressBar& bar, FirstFailure& failure, Clocks& clocks) {
+std::optional<Summary> estimate(Plan& plan, const Request& request, Results& results, ProgressBar& bar,
+                                FirstFailure& failure, Clocks& clocks) {
   Odometry odometry(std::move(plan.graph), results.path(),
                     [&results](const FrameResult& frame, const Estimate& /*posterior*/) { results.add(frame); });
   results.begin();
@@ -86,8 +86,10 @@ std::optional<Summary> estimate(Plan& plan, const Request& request, Results& res
   if (plan.selection.colour) plan.source->select(plan.rig, plan.selection);
 
   const double findable = odometry.graph().frames.max_time_offset;
-  rig_check::Watch watch(plan.rig, plan.selection.sensors, findable);
-  failure.attempt([&] { feed(plan, watch, odometry, request, bar); });
+  rig_check::Watch watch(plan.rig, plan.selection.sensors, clocks.empty() ? findable : kLargestFoundOffset);
+  const auto rewind = [&plan] { plan.source->select(plan.rig, plan.selection); };
+  Lookout lookout(*plan.source, rewind, request.skip_rig_check ? nullptr : &watch);
+  failure.attempt([&] { feed(*plan.source, lookout, odometry, request, bar); });
   if (clocks.empty() && findable > rig_check::kLargeOffset) {
     clocks = watch.clocks_alone(kLargestFoundOffset);
     if (!clocks.empty()) return std::nullopt;
@@ -103,7 +105,7 @@ std::optional<Summary> estimate(Plan& plan, const Request& request, Results& res
     if (!truth.empty()) write_tum(results.path() / "truth.tum", truth);
   });
 
-  Summary summary = results.summarise(outcome, plan.source->notes());
+  Summary summary = results.summarise(outcome, plan.source->notes(), lookout.preparation_seconds());
   summary.interrupted = Interrupt::requested();
   if (!request.skip_rig_check) std::ranges::copy(watch.notes(), std::back_inserter(summary.notes));
   results.write_summary(summary, outcome, plan.source->identity().plugin, failure);

@@ -8,8 +8,8 @@
 
 namespace plait {
 
-/// After a loss a run goes on in a new segment, which may lie anywhere. The segments that loops or a stored map tie
-/// together form a piece, and only within a piece do the poses share a frame.
+/// After a loss a run goes on in a new segment, which may lie anywhere. The segments that loops, GNSS or a stored map
+/// tie together form a piece, and only within a piece do the poses share a frame.
 class Pieces {
  public:
   /// Each frame.
@@ -18,7 +18,7 @@ class Pieces {
   void tie(const Correction& correction);
 
   std::size_t count() const { return count_; }
-  /// Which piece a moment is in. They are numbered from 0, longest first.
+  /// Which piece a moment is in. They are numbered from 0: any that is surveyed, then the longest first.
   std::size_t at(Stamp stamp) const { return segments_.empty() ? 0 : segments_[segment_at(stamp)].piece; }
 
  private:

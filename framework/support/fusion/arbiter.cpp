@@ -33,6 +33,9 @@ Finding best_of(Hearing& hearing, const Finding& first, const std::vector<Suspec
   for (const Suspect& suspect : suspects) {
     Finding finding = hearing.examine(suspect, first, relapse);
     if (finding.disputing() >= first.disputing() || finding.sum() < best.sum() + kClearlyBetter) continue;
+    // It takes two against one, and a LiDAR that is blind along some direction is no match for a camera.
+    const bool outnumbered = finding.content() > 0 && !(finding.blind && finding.content(kCamera) == 0);
+    if (suspect.kind == Suspect::Kind::kReadings && !outnumbered) continue;
     best = std::move(finding);
     // A LiDAR that goes on being outvoted may be the only one to see that the motion model is wrong.
     const bool insists = lasting && suspect.kind == Suspect::Kind::kReadings && suspect.sensor->type == kLidar;
@@ -59,7 +62,9 @@ void Arbiter::settle(Update& update, std::span<Measurement* const> measurements,
   if (++frames_ <= kFirstFrames) return;
 
   const bool disputed = agreement_ < kDisputed;
-  const Claim claim = std::exchange(claim_, {});
+  // A claim waits for its sensor's next reading.
+  const bool is_due = std::ranges::count(first.voices, claim_.suspect.sensor, &Finding::Voice::sensor) > 0;
+  const Claim claim = is_due ? std::exchange(claim_, {}) : Claim{};
   const std::optional<Finding> confirmed = confirm(hearing, first, claim);
   const Finding best = confirmed ? *confirmed : disputed ? hear(hearing, first, claim) : first;
   hearing.conclude(best);
@@ -103,7 +108,8 @@ Finding Arbiter::hear(Hearing& hearing, const Finding& first, const Claim& befor
   }
   for (const Finding::Voice& voice : best.voices) {
     // A LiDAR that was outvoted is not taken back while it is at odds with both its map and the motion model.
-    const bool was_outvoted = verdict_ == Suspect{Suspect::Kind::kReadings, voice.sensor} && voice.sensor->type == kLidar;
+    const bool was_outvoted =
+        verdict_ == Suspect{Suspect::Kind::kReadings, voice.sensor} && voice.sensor->type == kLidar;
     if (voice.contradicts || (was_outvoted && voice.disputes() && best.motion < kDisputed)) outvoted = voice.sensor;
   }
   return outvoted != nullptr ? hearing.examine({Suspect::Kind::kReadings, outvoted}, first, false) : best;

@@ -62,7 +62,6 @@ class Refine final : public Backend, public mapping::Refinement {
 
   Job collect(const Estimate& posterior) override {
     journal_->add(posterior);
-    for (const Sensor* antenna : rig_->of_type("gnss")) surveyed_ |= !posterior.frame().of(*antenna).records.empty();
     return {};
   }
 
@@ -70,6 +69,7 @@ class Refine final : public Backend, public mapping::Refinement {
 
   void finish(const State& last) override {
     last_ = last;
+    journal_->follow_clocks(last);
     if (const auto scale = scale_block()) {
       calibration_.imu_scale = last.block(*scale);
       calibration_.imu_scale_sigma = last.layout().spec(*scale).prior_sigma.maxCoeff();
@@ -88,7 +88,7 @@ class Refine final : public Backend, public mapping::Refinement {
 
   void conclude(Correction& correction, Rig& rig) override {
     if (!last_) return;
-    settings_.tied = surveyed_ || correction.placed.has_value();
+    settings_.tied = !correction.surveyed.empty();
     const std::vector<Journal::Entry>& entries = journal_->entries();
     const auto unchanged = std::make_shared<const adjustment::Problem>(calibration_);
     for (const Journal::Entry& entry : entries) {
@@ -215,7 +215,6 @@ class Refine final : public Backend, public mapping::Refinement {
   const Rig* rig_ = nullptr;
   std::vector<const Sensor*> lidars_;
   std::unique_ptr<Journal> journal_;
-  bool surveyed_ = false;
   std::optional<State> last_;
   adjustment::Problem calibration_;  ///< As the odometry left it.
   std::vector<Adjusted> frames_;

@@ -67,6 +67,7 @@ class PointCloud final : public Sink {
 
   void restart() override {
     sweeps_->flush();
+    if (backlog_) backlog_->interrupt();
     photographer_.restart();
   }
 
@@ -83,15 +84,20 @@ class PointCloud final : public Sink {
 
  private:
   static constexpr std::size_t kMostFiles = 9;
+  static constexpr double kFloatsReach = 3e4;  ///< Up to here a float holds a coordinate to a millimetre, m.
 
   /// The pieces of a run share no frame, so each has a file.
   void write_file(std::size_t piece) const {
-    const auto path = piece == 0 ? path_ : path_.parent_path() / (name_ + "-" + std::to_string(piece + 1) + "." + format_);
+    const auto path =
+        piece == 0 ? path_ : path_.parent_path() / (name_ + "-" + std::to_string(piece + 1) + "." + format_);
     const auto moments = [&](Stamp stamp) { return pieces_.at(stamp) == piece; };
+    const auto is_far = [](const Sweeps::Sweep& sweep) {
+      return (sweep.T_map_odom * sweep.origin).norm() > kFloatsReach;
+    };
     if (format_ == "las") {
       write_tiles(LasFile(path, album_ != nullptr, sweeps_->brightest(), earth_), moments);
     } else {
-      write_tiles(CloudFile(path, album_ != nullptr), moments);
+      write_tiles(CloudFile(path, album_ != nullptr, std::ranges::any_of(sweeps_->sweeps(), is_far)), moments);
     }
   }
 
@@ -127,7 +133,7 @@ class PointCloud final : public Sink {
   std::unique_ptr<Sweeps> sweeps_;
   bool misses_earth_ = false;
   std::unique_ptr<Backlog> backlog_;  ///< Null without a refinement.
-  std::unique_ptr<Album> album_;  ///< Null without colour.
+  std::unique_ptr<Album> album_;      ///< Null without colour.
 };
 
 }  // namespace plait::point_cloud
