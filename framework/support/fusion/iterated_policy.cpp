@@ -11,6 +11,8 @@ namespace {
 constexpr double kInflationCap = 1e-6;
 /// A blind stretch that has cost this much of position, as a σ in metres, spoils the run.
 constexpr double kAdrift = 1;
+/// So does this much more blindness than sight, s: false glimpses can keep that σ small.
+constexpr double kLongBlindness = 20;
 /// The motion is in doubt if a second's updates have moved the position by more than this, m, and that share of the
 /// way.
 constexpr double kLargestCorrection = 0.06;
@@ -101,6 +103,7 @@ void IteratedPolicy::commit(const Estimate& posterior) {
   // Wheels or GNSS bound the drift, though no single frame of theirs fixes the pose.
   const bool aided = diagnosis_.ungated.trace() > 0;
   blind_seconds_ = std::max(0.0, blind_seconds_ + (blind_ && !aided ? seconds : -kRecovery * seconds));
+  net_blindness_ = std::max(0.0, net_blindness_ + (blind_ && !aided ? seconds : -seconds));
   const double variance = posterior.covariance(posterior.variable(kPosition)).trace();
   const double allowed = std::max(kLargestCorrection, kCorrectionShare * posterior.navigation().velocity.norm());
   corrected_ = std::exp(-seconds) * corrected_ + boxminus(posterior.navigation().pose, predicted_);
@@ -109,7 +112,7 @@ void IteratedPolicy::commit(const Estimate& posterior) {
   corrected_ /= std::max(1.0, excess / std::numbers::e);
   vague_ = posterior.trajectory().is_measured() && excess > 1;
   if (!blind_) sighted_variance_ = variance;
-  adrift_ = variance - sighted_variance_ > kAdrift * kAdrift;
+  adrift_ = variance - sighted_variance_ > kAdrift * kAdrift || (blind_ && net_blindness_ > kLongBlindness);
 }
 
 void IteratedPolicy::report(Report& report) const {

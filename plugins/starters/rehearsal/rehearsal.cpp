@@ -24,9 +24,10 @@ constexpr double kClearlyBetter = 2;
 constexpr double kLearnt = 0.2;
 /// The speeds that are tried in four directions if slower ones fail, m/s.
 constexpr std::array kSpeeds{10.0, 20.0};
-/// Along a road they are tried this far apart, up to that.
+/// Along a road they are tried this far apart, up to that; but to less where the walls are nearer than a road's, m.
 constexpr double kSpeedStep = 2.5;
 constexpr double kTopSpeed = 35;
+constexpr double kRoadRange = 5;
 /// A speed counts as seen if the measurements fix a frame's way to 3 cm.
 constexpr double kLeastInformation = 1000;
 constexpr double kAboutAsWell = 0.8;
@@ -172,9 +173,10 @@ class Rehearsal final : public Starter {
   /// along also fits. Each guess is firm, or the LiDAR would pull it back to rest.
   std::optional<Take> along_the_road(Stage& stage, const Take& at_rest) {
     const Vec3& along = at_rest.view.weakest;
+    const double top_speed = kTopSpeed * std::min(std::pow(at_rest.view.range / kRoadRange, 2), 1.0);
     std::optional<Take> best;
     double to_beat = std::max(kAboutAsWell * at_rest.camera_fit, Senses::kFewestFitting);
-    for (int k = 1; k * kSpeedStep <= 2 * kTopSpeed && allowance_ > 0; ++k) {
+    for (int k = 1; k * kSpeedStep <= 2 * top_speed && allowance_ > 0; ++k) {
       Navigation guess = at_rest.hindsight;
       guess.velocity = (k % 2 == 0 ? -k / 2 : k / 2 + 1) * kSpeedStep * along;
       const Take take = play(stage, {guess}, kTrialFrames);

@@ -20,6 +20,7 @@ class Senses {
   struct View {
     Vec3 weakest = Vec3::UnitX();  ///< The level direction that the LiDARs hold least,
     double share = 1;              ///< and its share of what they know about the position.
+    double range = 0;              ///< Their median, m.
     std::optional<double> camera_fit{};
 
     /// Whether the rig may be sliding along that direction unseen, by what the LiDARs and the cameras say.
@@ -40,6 +41,7 @@ class Senses {
     for (const Measurement* measurement : measurements_) {
       if (const auto* scan = dynamic_cast<const ScanFit*>(measurement)) {
         information += scan->scan_fit().information.bottomRightCorner<3, 3>();
+        view.range = std::max(view.range, scan->scan_fit().median_range);
       } else if (const auto* camera = dynamic_cast<const Witness*>(measurement)) {
         view.camera_fit = std::max(view.camera_fit, camera->share_that_fits());
       }

@@ -83,7 +83,7 @@ class __attribute__((visibility("default"))) IteratedPolicy : public FusionPolic
   void commit(const Estimate& posterior) override;
   void report(Report& report) const override;
   void restart() override {
-    blind_seconds_ = sighted_variance_ = 0;
+    blind_seconds_ = net_blindness_ = sighted_variance_ = 0;
     corrected_.setZero();
     arbiter_.restart();
   }
@@ -111,6 +111,7 @@ class __attribute__((visibility("default"))) IteratedPolicy : public FusionPolic
   Arbiter arbiter_;
   bool blind_ = false;
   double blind_seconds_ = 0;
+  double net_blindness_ = 0;
   double sighted_variance_ = 0;  ///< The position's, in the last frame that was not blind.
   bool adrift_ = false;
   bool vague_ = false;
