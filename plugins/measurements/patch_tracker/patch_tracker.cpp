@@ -31,6 +31,7 @@ constexpr double kRange = 5;
 constexpr int kMostOutvoted = 2;
 constexpr double kUnprovenClock = 0.005;
 constexpr int kMostOutvotedUnproven = 8;
+constexpr double kHonestFactor = 3;
 constexpr int kManyImages = 20;
 /// The median of χ² with two degrees of freedom.
 constexpr double kMedianError = 1.39;
@@ -97,12 +98,14 @@ class PatchTracker final : public Measurement, public Witness {
     // With nothing to compare itself to, it still answers for a form that it gave.
     if (usual_fit_ * landmarks() < kFewestWitnesses) return trust_.settled ? std::optional(Testimony{}) : std::nullopt;
     const double usual = usual_fit_ * std::max<double>(in_view_, landmarks() / 2.0);
-    return Testimony{static_cast<double>(errors_.size()) / usual, fitting() / usual, false, kRange};
+    return Testimony{static_cast<double>(errors_.size()) / usual, fitting(trust_.variance_factor) / usual, false,
+                     kRange};
   }
 
   std::optional<double> share_that_fits() const override {
     if (!image_.image() || outvoted_ || in_view_ < kFewestWitnesses) return std::nullopt;
-    return fitting() / in_view_;
+    // A factor that has grown to excuse a wrong estimate must not vouch for it.
+    return fitting(std::min(trust_.variance_factor, kHonestFactor)) / in_view_;
   }
 
   Association associate(const Estimate& estimate) override {
@@ -215,9 +218,9 @@ class PatchTracker final : public Measurement, public Witness {
     return unproven ? kMostOutvotedUnproven : kMostOutvoted;
   }
 
-  double fitting() const {
+  double fitting(double variance_factor) const {
     return static_cast<double>(
-        std::ranges::count_if(errors_, [&](double error) { return error < kOutlier * trust_.variance_factor; }));
+        std::ranges::count_if(errors_, [&](double error) { return error < kOutlier * variance_factor; }));
   }
 
   int landmarks() const {

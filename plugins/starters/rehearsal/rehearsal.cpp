@@ -8,7 +8,7 @@
 
 #include "plait/plugin.hpp"
 #include "plait/starter.hpp"
-#include "senses.hpp"
+#include "probation.hpp"
 
 namespace plait::rehearsal {
 namespace {
@@ -31,11 +31,6 @@ constexpr double kRoadRange = 5;
 /// A speed counts as seen if the measurements fix a frame's way to 3 cm.
 constexpr double kLeastInformation = 1000;
 constexpr double kAboutAsWell = 0.8;
-/// A start at rest is in doubt until the rig has moved this far, m. It spoils the run after so many seconds, or after
-/// fewer if a camera objects.
-constexpr double kMoved = 1;
-constexpr double kLongestUnproven = 5;
-constexpr double kLongestContradicted = 2;
 
 /// Estimates a segment's first frames more than once, each time from what the last time found in hindsight. So the
 /// first scan is deskewed by the right velocity, and the world is level.
@@ -62,7 +57,7 @@ class Rehearsal final : public Starter {
       }
     }
     stage.reset(*start_, hints);
-    unproven_ = Unproven{};
+    probation_.emplace();
     allowance_ = std::min(allowance_, kMostAllowance / 5);
   }
 
@@ -70,34 +65,14 @@ class Rehearsal final : public Starter {
     last_ = {posterior.frame().end, posterior.navigation()};
     if (status == Status::kGood) last_good_ = posterior.belief();
     allowance_ = std::min(allowance_ + 0.5, kMostAllowance);
-    if (!unproven_) return;
-    const double seconds = to_seconds(posterior.frame().end - posterior.frame().begin);
-    unproven_->way += seconds * posterior.navigation().velocity;
-    unproven_->seconds += seconds;
-    // The first scans match too few planes to tell.
-    if (unproven_->seconds < 0.35) return;
-    const Senses::View view = senses_.view();
-    const double limit = view.camera_fit ? kLongestContradicted : kLongestUnproven;
-    unproven_->doubted = true;
-    const bool moved = std::abs(unproven_->way.dot(view.weakest)) > kMoved && !view.is_baffled() && !unproven_->spoilt;
-    if (!view.may_slide() || moved) {
-      unproven_.reset();
-    } else if (unproven_->seconds > limit) {
-      unproven_->spoilt = true;
-    }
+    if (probation_) probation_->review(posterior, status, senses_);
   }
 
   void report(Report& report) const override {
-    if (!unproven_ || !unproven_->doubted) return;
-    report.doubt(Status::kDegraded, "the scene cannot tell rest from steady motion");
-    if (!unproven_->spoilt) return;
-    report.fault(kDeadReckoning);
-    report.note(
-        "The start may be wrong: its scene looks the same at rest as in steady motion. Start where the LiDAR "
-        "sees something ahead or behind.");
+    if (probation_) probation_->report(report);
   }
 
-  void restart() override { unproven_.reset(); }
+  void restart() override { probation_.reset(); }
 
  private:
   /// Frames that may be played in advance. Tracking earns more, so that one loss after another cannot take long.
@@ -111,13 +86,6 @@ class Rehearsal final : public Starter {
     Senses::View view{};    ///< These are of its last frame.
     Mat6 information = Mat6::Zero();
     bool good = true;
-  };
-  /// A start at rest, until the sensors have shown that it was one.
-  struct Unproven {
-    Vec3 way = Vec3::Zero();
-    double seconds = 0;
-    bool doubted = false;
-    bool spoilt = false;
   };
 
   /// Where the rig would be if it had gone on as it went. Only a loop can place the new segment better.
@@ -205,7 +173,7 @@ class Rehearsal final : public Starter {
   std::optional<Belief> last_good_;  ///< A new segment takes its extra blocks from here.
   std::optional<std::pair<Stamp, Navigation>> last_;
   std::optional<Belief> start_;
-  std::optional<Unproven> unproven_;
+  std::optional<Probation> probation_;  ///< None during rehearsals.
   double allowance_ = kMostAllowance;
 };
 

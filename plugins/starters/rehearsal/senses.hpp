@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -23,10 +24,18 @@ class Senses {
     double range = 0;              ///< Their median, m.
     std::optional<double> camera_fit{};
 
+    /// Takes the share `pace` of the way to a later view, so that no single frame decides.
+    void follow(const View& later, double pace) {
+      weakest = later.weakest;
+      share = std::lerp(share, later.share, pace);
+      if (later.camera_fit) camera_fit = std::lerp(camera_fit.value_or(*later.camera_fit), *later.camera_fit, pace);
+    }
+
+    bool is_open() const { return share < kOpenRoad; }
     /// Whether the rig may be sliding along that direction unseen, by what the LiDARs and the cameras say.
-    bool may_slide() const { return camera_fit ? *camera_fit < kConfirming && share < kOpenRoad : share < kTunnel; }
+    bool may_slide() const { return camera_fit ? *camera_fit < kConfirming && is_open() : share < kTunnel; }
     /// Whether a camera makes nothing of its view, where the LiDARs could not correct it.
-    bool is_baffled() const { return share < kTunnel && camera_fit.value_or(1) < kFewestFitting; }
+    bool is_baffled() const { return is_open() && camera_fit.value_or(1) < kFewestFitting; }
   };
 
   void declare(Declaration& declaration) {
