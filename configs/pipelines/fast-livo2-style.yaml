@@ -17,5 +17,11 @@ nodes:
     variance_floor: 1e-4
     robust_scale: 2
   brightness: {plugin: exposure, for_each: camera}
-  camera: {plugin: visual_map, for_each: camera, max_view_angle: 1.3, inputs: {map: map, brightness: brightness}}
+  camera:
+    plugin: visual_map
+    for_each: camera
+    inputs: {map: map, brightness: brightness}
+    # Grazing and poorly matched patches make the exposure drift.
+    max_view_angle: 1.3
+    min_correlation: 0.8
   fusion: {plugin: sequential_esikf, noise_margin: 5, inputs: {measurements: [lidar, camera]}}

@@ -21,7 +21,7 @@ class Probation {
     good_seconds_ += status == Status::kGood ? seconds : 0;
     // A wrong speed keeps the sensors quarrelling.
     const bool shaky = seconds_ > kLongestShaky && seconds_ - seconds <= kLongestShaky && way_.norm() > kMoved &&
-                       view_.is_open() && good_seconds_ < seconds_ / 3;
+                       good_seconds_ < seconds_ / 3;
     if (shaky) {
       spoilt_ = true;
       proven_ = false;

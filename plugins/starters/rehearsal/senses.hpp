@@ -50,6 +50,7 @@ class Senses {
     for (const Measurement* measurement : measurements_) {
       if (const auto* scan = dynamic_cast<const ScanFit*>(measurement)) {
         information += scan->scan_fit().information.bottomRightCorner<3, 3>();
+        view.share = 0;
         view.range = std::max(view.range, scan->scan_fit().median_range);
       } else if (const auto* camera = dynamic_cast<const Witness*>(measurement)) {
         view.camera_fit = std::max(view.camera_fit, camera->share_that_fits());
