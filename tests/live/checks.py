@@ -227,7 +227,7 @@ class Checks(unittest.TestCase):
             graph.offer('/imu', qos='exclusive', matched=False)
             graph.offer('/points', qos='')
             graph.wait_for(
-                lambda: any('matched in its ownership' in status.message for status in graph.statuses('tracking')))
+                lambda: any('policy `ownership`' in status.message for status in graph.statuses('tracking')))
             graph.play([robot.cloud(0, np.random.default_rng(1), 128, 1024)] * 5)
             graph.wait_for('net.core.rmem_max')
             self.assertEqual(graph.interrupt(), 1)
