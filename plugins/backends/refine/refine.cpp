@@ -47,7 +47,9 @@ class Refine final : public Backend, public mapping::Refinement {
                    "How fast the odometry's position drifts where the LiDARs are blind, as a random walk.")
         .in("m/√m")
         .between(1e-5, 10);
-    declaration.parameter("rotation_drift", settings_.rotation_drift, "The same for its rotation.")
+    declaration
+        .parameter("rotation_drift", settings_.rotation_drift,
+                   "The same for its rotation. On a run of over 250 m it is taken to be that much smaller.")
         .in("rad/√m")
         .between(1e-6, 1);
   }
@@ -90,6 +92,12 @@ class Refine final : public Backend, public mapping::Refinement {
     if (!last_) return;
     settings_.tied = !correction.surveyed.empty() || correction.placed.value_or(false);
     const std::vector<Journal::Entry>& entries = journal_->entries();
+    // The adjustment's own bias in heading grows with the way, and the odometry's error only with its root.
+    constexpr double kShortWay = 250;
+    double way = 0;
+    for (std::size_t i = 1; i < entries.size(); ++i)
+      way += (entries[i].odometry.pose.p - entries[i - 1].odometry.pose.p).norm();
+    settings_.rotation_drift *= kShortWay / std::max(way, kShortWay);
     const auto unchanged = std::make_shared<const adjustment::Problem>(calibration_);
     for (const Journal::Entry& entry : entries) {
       frames_.push_back({correction.apply(entry.odometry.stamp, entry.odometry.pose), unchanged});

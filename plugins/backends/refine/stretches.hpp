@@ -13,7 +13,7 @@ struct Settings {
   adjustment::Options options;
   int stretch = 2000;  ///< Frames.
   double position_drift = 3e-3;
-  double rotation_drift = 1e-4;
+  double rotation_drift = 1e-3;
   /// Whether the poses are tied to something outside the run, such as a stored map. Only their detail may change then.
   bool tied = false;
 };
