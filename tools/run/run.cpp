@@ -107,7 +107,10 @@ std::optional<Summary> estimate(Plan& plan, const Request& request, Results& res
 
   Summary summary = results.summarise(outcome, plan.source->notes(), lookout.preparation_seconds());
   summary.interrupted = Interrupt::requested();
-  if (!request.skip_rig_check) std::ranges::copy(watch.notes(), std::back_inserter(summary.notes));
+  // The rig check takes the clocks to be steady, so its guesses are void if they were not.
+  const auto is_of_a_clock = [](const auto& fault) { return fault.first.find("clock") != std::string::npos; };
+  const bool steady = std::ranges::none_of(summary.faults, is_of_a_clock);
+  if (!request.skip_rig_check && steady) std::ranges::copy(watch.notes(), std::back_inserter(summary.notes));
   results.write_summary(summary, outcome, plan.source->identity().plugin, failure);
   return summary;
 }
