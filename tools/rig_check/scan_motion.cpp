@@ -7,6 +7,8 @@
 #include <cmath>
 #include <optional>
 
+#include "plait/statistics.hpp"
+
 namespace plait::rig_check {
 namespace {
 
@@ -115,9 +117,7 @@ TwistStep solve_flows(const std::vector<Flow>& flows) {
   for (int round = 0; round < 4; ++round) {
     const auto square = [&](const Flow& flow) { return std::pow(flow.speed - flow.jacobian.dot(result.step), 2); };
     std::ranges::transform(flows, squares.begin(), square);
-    const auto median = squares.begin() + std::ssize(squares) / 2;
-    std::ranges::nth_element(squares, median);
-    const double variance = std::max(1.0, 2.2 * *median);
+    const double variance = std::max(1.0, 2.2 * median(squares));
 
     Mat6 information = prior.asDiagonal();
     Vec6 right = Vec6::Zero();

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "plait/statistics.hpp"
+
 namespace plait {
 namespace {
 
@@ -14,9 +16,7 @@ template <class Value>
 double median_over(std::size_t first, std::size_t end, const Value& value) {
   std::vector<double> values;
   for (std::size_t i = first; i < end; ++i) values.push_back(value(i));
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
+  return median(std::move(values));
 }
 
 /// The white noise's σ on one axis, from second differences, which smooth motion does not reach.

@@ -65,8 +65,10 @@ void Arbiter::settle(Update& update, std::span<Measurement* const> measurements,
   // A claim waits for its sensor's next reading.
   const bool is_due = std::ranges::count(first.voices, claim_.suspect.sensor, &Finding::Voice::sensor) > 0;
   const Claim claim = is_due ? std::exchange(claim_, {}) : Claim{};
-  const std::optional<Finding> confirmed = confirm(hearing, first, claim);
-  const Finding best = confirmed ? *confirmed : disputed ? hear(hearing, first, claim) : first;
+  std::optional<Finding> later = confirm(hearing, first, claim);
+  const bool confirmed = later.has_value();
+  if (!confirmed && disputed) later = hear(hearing, first, claim);
+  const Finding& best = later ? *later : first;
   hearing.conclude(best);
 
   verdict_ = best.suspect.kind == Suspect::Kind::kClock && !confirmed && !is_claim(best) ? Suspect{} : best.suspect;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "plait/statistics.hpp"
 #include "plugins/backends/placing/sampling.hpp"
 
 namespace plait::place_recognition {
@@ -18,9 +19,7 @@ float voxel_size_for(std::span<const Cloud> scans) {
     for (std::size_t i = 0; i < scan.size(); i += 31) ranges.push_back(scan[i].norm());
   }
   if (ranges.empty()) return 1;
-  const auto median = ranges.begin() + std::ssize(ranges) / 2;
-  std::ranges::nth_element(ranges, median);
-  return std::clamp(*median / kVoxelsPerRange, 0.12F, 0.8F);
+  return std::clamp(median(std::move(ranges)) / kVoxelsPerRange, 0.12F, 0.8F);
 }
 
 }  // namespace

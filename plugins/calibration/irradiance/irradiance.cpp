@@ -6,6 +6,7 @@
 #include "calibration_file.hpp"
 #include "plait/plugin.hpp"
 #include "plait/services/brightness.hpp"
+#include "plait/statistics.hpp"
 
 namespace plait::irradiance {
 
@@ -121,9 +122,7 @@ class Irradiance final : public Calibration, public Brightness {
       ratios_.push_back(log_response_(pair.reference.mean()).value - log_response_(pair.current.mean()).value -
                         vignette.dot(powers_at(pair.reference_pixel) - powers_at(pair.current_pixel)));
     }
-    const auto median = ratios_.begin() + std::ssize(ratios_) / 2;
-    std::nth_element(ratios_.begin(), median, ratios_.end());
-    return *median;
+    return median(ratios_);
   }
 
   /// Fills all but the residual. The scale to grey levels depends on g and is differentiated too: frozen, it would

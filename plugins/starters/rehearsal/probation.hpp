@@ -42,8 +42,7 @@ class Probation {
     report.fault(kDeadReckoning);
     report.note(
         "The start may be wrong: its scene does not show the rig's speed. Start at rest, where the LiDAR sees "
-        "something "
-        "ahead or behind.");
+        "something ahead or behind.");
   }
 
  private:
