@@ -153,11 +153,7 @@ Vec3 Camera::unproject(const Vec2& pixel) const {
   return {sideways.x(), sideways.y(), std::cos(theta)};
 }
 
-bool Camera::sees(const Vec2& pixel, double margin) const {
-  if (!(pixel.minCoeff() >= margin && pixel.x() < width() - 1 - margin && pixel.y() < height() - 1 - margin)) {
-    return false;
-  }
-  if (!mask_) return true;
+bool Camera::is_unmasked(const Vec2& pixel, double margin) const {
   for (auto y = std::lround(pixel.y() - margin); y <= std::lround(pixel.y() + margin); ++y) {
     const auto row = mask_->begin() + y * width();
     const auto end = row + std::lround(pixel.x() + margin) + 1;

@@ -2,6 +2,7 @@
 
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
 
@@ -15,6 +16,20 @@ void parallel_chunks(std::size_t count, std::size_t grain, const std::function<v
   } else {
     for (std::size_t chunk = 0; chunk < chunks; ++chunk) run(chunk);
   }
+}
+
+void parallel_in_order(std::size_t count, const std::function<std::function<void()>(std::size_t)>& make) {
+  using Finish = std::function<void()>;
+  std::size_t next = 0;
+  const auto number = [&](tbb::flow_control& control) {
+    if (next == count) control.stop();
+    return next++;
+  };
+  tbb::parallel_pipeline(
+      2 * static_cast<std::size_t>(thread_limit()),
+      tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, number) &
+          tbb::make_filter<std::size_t, Finish>(tbb::filter_mode::parallel, make) &
+          tbb::make_filter<Finish, void>(tbb::filter_mode::serial_in_order, [](const Finish& finish) { finish(); }));
 }
 
 ThreadLimit::ThreadLimit(int threads)

@@ -48,13 +48,18 @@ class Camera {
   /// The unit ray through a pixel.
   Vec3 unproject(const Vec2& pixel) const;
   /// Whether the square of half-width `margin` around a pixel is inside the image and clear of the mask.
-  bool sees(const Vec2& pixel, double margin = 0) const;
+  bool sees(const Vec2& pixel, double margin = 0) const {
+    const bool inside = pixel.x() >= margin && pixel.y() >= margin && pixel.x() < width() - 1 - margin &&
+                        pixel.y() < height() - 1 - margin;
+    return inside && (!mask_ || is_unmasked(pixel, margin));
+  }
 
   /// The camera whose pixels are the means of `factor` × `factor` of these.
   Camera shrunk(int factor) const;
 
  private:
   Vec2 normalise(const Vec3& point, Jacobian* jacobian) const;
+  bool is_unmasked(const Vec2& pixel, double margin) const;
 
   Calibration calibration_;
   std::shared_ptr<const Mask> mask_;

@@ -8,6 +8,7 @@
 #include "plait/parallel.hpp"
 #include "plait/plugin.hpp"
 #include "plait/sink.hpp"
+#include "plugins/sinks/mapping/errand.hpp"
 #include "plugins/sinks/mapping/services.hpp"
 #include "tracker.hpp"
 #include "undistorter.hpp"
@@ -44,39 +45,48 @@ class Colmap final : public Sink {
     }
     folder_ = setup.output_folder() / identity().node;
     std::filesystem::create_directories(folder_ / "images");
-    std::filesystem::create_directories(folder_ / "sparse/0");
-    model_ = std::make_unique<Model>(folder_ / "sparse/0", pinholes);
-    model_->write({});
+    model_ = std::make_unique<Model>(folder_, pinholes);
+    model_->write(0, {}, pieces_);
     tracker_ = std::make_unique<Tracker>(spacing_, 3 * static_cast<int>(pinholes.size()));
   }
 
   void write(const Estimate& posterior, const FrameResult& result) override {
+    pieces_.add(result);
     if (result.status == Status::kLost) return;
-    for (const mapping::Photo& photo : photographer_.add(posterior)) {
-      const Undistorter& undistorter = undistorters_[photo.camera];
-      const std::string name = fmt::format("cam{}_{}.jpg", photo.camera + 1, photo.image->stamp);
-      std::vector<Feature> features;
-      parallel_chunks(2, 1, [&](std::size_t task, std::size_t /*end*/) {
-        if (task == 0) undistorter.write_jpeg(*photo.image, folder_ / "images" / name, quality_);
-        if (task == 1) features = tracker_->observe(photo, undistorter.pinhole(), model_->next_image());
-      });
-      model_->add_image(photo.camera, name, photo.odometry, features);
-      model_->add_landmarks(tracker_->retire(false));
-    }
+    errand_.post([this, glance = photographer_.glance(posterior)] {
+      for (const mapping::Photo& photo : photographer_.add(glance)) add(photo);
+    });
   }
 
   void restart() override {
+    errand_.finish();
     photographer_.restart();
     model_->add_landmarks(tracker_->retire(true));
   }
 
+  /// The pieces of a run share no frame, so each is a model.
   void close(const Correction& correction) override {
-    model_->add_landmarks(tracker_->retire(true));
-    model_->write(refinement_ == nullptr ? correction : refinement_->for_cameras());
+    restart();
+    pieces_.tie(correction);
+    for (std::size_t piece = 0; piece < pieces_.count(); ++piece) {
+      model_->write(piece, refinement_ == nullptr ? correction : refinement_->for_cameras(), pieces_);
+    }
     model_.reset();
   }
 
  private:
+  void add(const mapping::Photo& photo) {
+    const Undistorter& undistorter = undistorters_[photo.camera];
+    const std::string name = fmt::format("cam{}_{}.jpg", photo.camera + 1, photo.image->stamp);
+    std::vector<Feature> features;
+    parallel_chunks(2, 1, [&](std::size_t task, std::size_t /*end*/) {
+      if (task == 0) undistorter.write_jpeg(*photo.image, folder_ / "images" / name, quality_);
+      if (task == 1) features = tracker_->observe(photo, undistorter.pinhole(), model_->next_image());
+    });
+    model_->add_image(photo.camera, name, photo.odometry, features);
+    model_->add_landmarks(tracker_->retire(false));
+  }
+
   double max_view_ = 100;
   int spacing_ = 12;
   int quality_ = 95;
@@ -87,6 +97,8 @@ class Colmap final : public Sink {
   std::vector<Undistorter> undistorters_;
   std::unique_ptr<Tracker> tracker_;
   std::unique_ptr<Model> model_;
+  Pieces pieces_;
+  mapping::Errand errand_;
 };
 
 }  // namespace plait::colmap

@@ -3,12 +3,13 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "plait/camera.hpp"
-#include "plait/correction.hpp"
+#include "plait/pieces.hpp"
 #include "plugins/sinks/mapping/spool.hpp"
 
 namespace plait::colmap {
@@ -46,7 +47,8 @@ class Model {
   /// Takes landmarks whose tracks have ended, and keeps those that two or more images saw.
   void add_landmarks(std::span<const Landmark> landmarks);
 
-  void write(const Correction& correction) const;
+  /// Writes the images and landmarks of one of the pieces, to the folder sparse/`piece`.
+  void write(std::size_t piece, const Correction& correction, const Pieces& pieces) const;
 
  private:
   struct View {
@@ -67,11 +69,13 @@ class Model {
     mapping::Spool::Extent<Landmark::Link> links;
   };
 
-  void write_cameras() const;
-  void write_images(std::span<const Pose> T_camera_map) const;
-  void write_points(std::span<const Pose> T_camera_map) const;
-  std::string describe(const Point& point, std::span<const Landmark::Link> track,
-                       std::span<const Pose> T_camera_map) const;
+  /// For each image: T_camera_map, if it is in the piece.
+  using Poses = std::span<const std::optional<Pose>>;
+
+  void write_cameras(const std::filesystem::path& path) const;
+  void write_images(const std::filesystem::path& path, Poses T_camera_map) const;
+  void write_points(const std::filesystem::path& path, Poses T_camera_map) const;
+  std::string describe(const Point& point, std::span<const Landmark::Link> track, Poses T_camera_map) const;
 
   std::filesystem::path folder_;
   std::vector<Camera> cameras_;

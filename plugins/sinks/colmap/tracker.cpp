@@ -33,7 +33,7 @@ std::vector<Feature> Tracker::observe(const mapping::Photo& photo, const Camera&
   };
 
   for (Landmark& landmark : landmarks_) {
-    const std::optional<Vec2> recorded = photo.depth.find(T_camera_odom * landmark.position);
+    const auto recorded = photo.depth.find(T_camera_odom * landmark.position);
     if (!recorded) continue;
     const Eigen::Array3f change = mapping::colour_at(*photo.image, *recorded) - landmark.colour;
     if (std::abs(change.mean()) > kLargestChange) continue;

@@ -1,2 +1,3 @@
-plait_add_shared_code(plait_mapping)
+plait_add_shared_code(plait_mapping LIBRARIES PRIVATE PkgConfig::hwy)
 plait_optimise(plait_mapping)
+set_source_files_properties(kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,48 +1,40 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
+#include <optional>
 #include <vector>
 
-#include "plugins/sinks/mapping/depth_map.hpp"
+#include "plait/camera.hpp"
 
 namespace plait::mapping {
 
-/// Projects many points, to within a small part of a pixel, from a table of the camera's own projections. The table is
-/// over the stereographic plane, which suits pinholes and fisheyes alike.
+/// Finds pixels, to within a small part of one, in a table of the camera's own projections. The table is over the
+/// stereographic plane, which suits pinholes and fisheyes alike: a point's *direction* is (x, y) / (range + z).
 class Lens {
  public:
   /// Keeps a reference to `camera`.
   explicit Lens(const Camera& camera);
 
-  /// Calls `visit(i, sample)` for each `position(i)` of `count` that falls in the image, clear of the mask.
-  template <class Position, class Visit>
-  void project(const Pose& T_camera_points, std::size_t count, Position position, Visit visit) const {
-    Batch batch;
-    for (std::size_t first = 0; first < count; first += kBatch) {
-      batch.size = std::min(kBatch, count - first);
-      for (std::size_t i = 0; i < batch.size; ++i) {
-        const Eigen::Vector3f& point = position(first + i);
-        for (int axis = 0; axis < 3; ++axis) batch.points(static_cast<Eigen::Index>(i), axis) = point[axis];
-      }
-      sift(T_camera_points, batch);
-      for (std::size_t k = 0; k < batch.size; ++k) visit(first + batch.numbers[k], batch.samples[k]);
-    }
+  const Camera& camera() const { return *camera_; }
+  /// The image's directions are within this of zero.
+  float reach() const { return kMiddle / steps_per_unit_; }
+
+  /// Nothing outside the image, or under the mask.
+  std::optional<Eigen::Vector2f> pixel(const Eigen::Vector2f& direction) const {
+    const Eigen::Array2f place = direction.array() * steps_per_unit_ + kMiddle;
+    if (!(place.minCoeff() >= 0 && place.maxCoeff() < kSteps)) return std::nullopt;
+    const Eigen::Array2i corner = place.cast<int>();
+    const Eigen::Array2f part = place - corner.cast<float>();
+    const Eigen::Map<const Eigen::Vector4f> upper(pixels_[corner.y() * (kSteps + 1) + corner.x()].data());
+    const Eigen::Map<const Eigen::Vector4f> lower(pixels_[(corner.y() + 1) * (kSteps + 1) + corner.x()].data());
+    const Eigen::Vector4f sides = upper + part.y() * (lower - upper);
+    const Eigen::Vector2f found = sides.head<2>() + part.x() * (sides.tail<2>() - sides.head<2>());
+    if (!camera_->sees(found.cast<double>())) return std::nullopt;
+    return found;
   }
 
  private:
-  static constexpr std::size_t kBatch = 256;
-
-  struct Batch {
-    std::size_t size = 0;
-    Eigen::Array<float, kBatch, 3> points = Eigen::Array<float, kBatch, 3>::Zero();
-    std::array<int, kBatch> numbers{};
-    std::array<DepthMap::Sample, kBatch> samples{};
-  };
-
-  /// Leaves the numbers and samples of the points that the camera sees.
-  void sift(const Pose& T_camera_points, Batch& batch) const;
+  static constexpr int kSteps = 160;  ///< Across the table.
+  static constexpr float kMiddle = kSteps / 2.0F;
 
   const Camera* camera_;
   float steps_per_unit_ = 0;

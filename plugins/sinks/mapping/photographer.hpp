@@ -8,8 +8,8 @@
 #include "plait/declaration.hpp"
 #include "plait/deskew.hpp"
 #include "plait/support/keyframe_rule.hpp"
+#include "plugins/sinks/mapping/colour.hpp"
 #include "plugins/sinks/mapping/depth_map.hpp"
-#include "plugins/sinks/mapping/lens.hpp"
 
 namespace plait::mapping {
 
@@ -17,7 +17,7 @@ namespace plait::mapping {
 struct Photo {
   struct Sighting {
     Vec3 position;  ///< In the odometry frame.
-    Vec2 pixel;
+    Eigen::Vector2f pixel;
   };
 
   std::size_t camera = 0;  ///< Among Photographer::cameras().
@@ -27,8 +27,18 @@ struct Photo {
   std::vector<Sighting> sightings;  ///< The recent returns that it shows, newest first.
 };
 
-/// Red, green and blue from 0 to 255, blended between pixels. `pixel` has a right and a lower neighbour.
-Eigen::Array3f colour_at(const Image& image, const Vec2& pixel);
+/// What a frame's readings and poses give a map. Unlike an Estimate, it can wait for another thread.
+struct Glance {
+  struct Shot {
+    std::size_t camera = 0;
+    StampedPose odometry;
+    std::shared_ptr<const Image> image;
+  };
+
+  Stamp stamp = 0;
+  std::vector<Deskewer> scans;  ///< For each of Photographer::lidars().
+  std::vector<Shot> shots;
+};
 
 /// Claims all of a rig's LiDARs and cameras, and picks each camera's images as it moves.
 class Photographer {
@@ -39,22 +49,25 @@ class Photographer {
   const std::vector<const Sensor*>& lidars() const { return lidars_; }
   const std::vector<const Sensor*>& cameras() const { return cameras_; }
 
+  /// Safe while another thread is in add().
+  Glance glance(const Estimate& posterior) const;
   /// Takes each frame whose pose can be trusted.
-  std::vector<Photo> add(const Estimate& posterior);
+  std::vector<Photo> add(const Glance& glance);
   void restart() { recent_.clear(); }
 
  private:
   struct Returns {
     Stamp stamp = 0;
-    DeskewedScan scan;
+    Vec3 origin;
+    Eigen::ArrayX3f positions;  ///< From there.
   };
 
-  Photo take(std::size_t camera, const StampedPose& odometry, std::shared_ptr<const Image> image) const;
+  Photo take(const Glance::Shot& shot) const;
 
   KeyframeRule rule_;
   std::vector<const Sensor*> lidars_;
   std::vector<const Sensor*> cameras_;
-  std::vector<Lens> lenses_;
+  std::deque<Lens> lenses_;  ///< For each camera. Photos point to them.
   std::vector<std::optional<Pose>> last_taken_;
   std::deque<Returns> recent_;  ///< Newest first.
 };

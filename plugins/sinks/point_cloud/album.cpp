@@ -1,6 +1,8 @@
 #include "album.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace plait::point_cloud {
@@ -14,27 +16,52 @@ float trust(const Eigen::Array3f& colour) { return colour.maxCoeff() < 8 || colo
 
 }  // namespace
 
-/// The colours so far of a point that wants more.
-struct Album::Blend {
-  Tile::Point* point = nullptr;
-  Eigen::Vector3f position;
-  Eigen::Array3f sum = Eigen::Array3f::Zero();
-  float weight = 0;
-  int views = 0;
+/// The colours so far of a tile's points.
+struct Album::Canvas {
+  /// The points that want more colours. One that has had enough gets a NaN, until sweep() takes it out.
+  Eigen::ArrayX3f positions;
+  std::vector<std::uint32_t> numbers;
+  std::size_t done = 0;
+
+  std::vector<Eigen::Array4f> sums;  ///< For each of the tile's points: weighted colours, and the weight.
+  std::vector<std::uint8_t> views;
+
+  explicit Canvas(const Tile& tile)
+      : positions(tile.positions()),
+        numbers(tile.points.size()),
+        sums(numbers.size(), Eigen::Array4f::Zero()),
+        views(numbers.size()) {
+    std::iota(numbers.begin(), numbers.end(), 0);
+  }
+
+  void add(Eigen::Index row, const Eigen::Array3f& colour, float weight) {
+    sums[numbers[row]] += weight * Eigen::Array4f(colour[0], colour[1], colour[2], 1);
+    if (++views[numbers[row]] < kEnoughViews) return;
+    positions(row, 0) = NAN;
+    ++done;
+  }
+
+  void sweep() {
+    if (3 * done < numbers.size()) return;
+    Eigen::Index kept = 0;
+    for (Eigen::Index row = 0; row < std::ssize(numbers); ++row) {
+      positions.row(kept) = positions.row(row);
+      numbers[kept] = numbers[row];
+      kept += std::isnan(positions(row, 0)) ? 0 : 1;
+    }
+    numbers.resize(kept);
+    done = 0;
+  }
 };
 
-Album::Album(const std::filesystem::path& folder, std::vector<const Sensor*> cameras)
-    : spool_(folder), cameras_(std::move(cameras)) {
-  for (const Sensor* sensor : cameras_) {
-    lenses_.emplace_back(sensor->camera.value());
-    exposures_.emplace_back(sensor->camera.value());
-  }
+Album::Album(const std::filesystem::path& folder, const std::vector<const Sensor*>& cameras) : spool_(folder) {
+  for (const Sensor* sensor : cameras) exposures_.emplace_back(sensor->camera.value());
 }
 
 void Album::add(const mapping::Photo& photo) {
   const Image& image = *photo.image;
   const bool is_rgb = !image.rgb.empty();
-  entries_.push_back({photo.camera, exposures_[photo.camera].add(photo), photo.odometry,
+  entries_.push_back({&photo.depth.lens(), photo.camera, exposures_[photo.camera].add(photo), photo.odometry,
                       std::ranges::max(photo.depth.limits()), is_rgb, spool_.append(is_rgb ? image.rgb : image.grey),
                       spool_.append(photo.depth.limits())});
 }
@@ -47,10 +74,11 @@ void Album::place(const Correction& correction) {
 /// The photos that may show some of the tile, nearest first.
 std::vector<const Album::Entry*> Album::facing(const Tile& tile, const Moments& moments) const {
   constexpr std::size_t kProbes = 64;
+  const Eigen::AlignedBox3d bounds = tile.bounds();
   std::vector<std::pair<double, std::size_t>> ranked;
   for (std::size_t number = 0; number < entries_.size(); ++number) {
     const Entry& entry = entries_[number];
-    if (tile.bounds.exteriorDistance(entry.pose.pose.p) > entry.reach || !moments(entry.pose.stamp)) continue;
+    if (bounds.exteriorDistance(entry.pose.pose.p) > entry.reach || !moments(entry.pose.stamp)) continue;
     const Pose T_camera_tile = entry.pose.pose.inverse() * Pose{Mat3::Identity(), tile.corner};
     double ranges = 0;
     int faced = 0;
@@ -78,39 +106,30 @@ Image Album::read_image(const Entry& entry) const {
   return image;
 }
 
-void Album::paint(const Entry& entry, const Tile& tile, std::vector<Blend>& blends) const {
-  const mapping::DepthMap depth(model(entry), spool_.read(entry.depth));
+void Album::paint(const Entry& entry, const Tile& tile, Canvas& canvas) const {
+  const mapping::DepthMap depth(*entry.lens, spool_.read(entry.depth));
+  const Pose T_camera_tile = entry.pose.pose.inverse() * Pose{Mat3::Identity(), tile.corner};
+  const Exposures::Gain gain = exposures_[entry.camera].gain(entry.number);
   std::optional<Image> image;
-  const auto position = [&](std::size_t i) -> const Eigen::Vector3f& { return blends[i].position; };
-  const auto add = [&](std::size_t i, const mapping::DepthMap::Sample& sample) {
-    if (!depth.shows(sample)) return;
+  const auto add = [&](Eigen::Index row, const mapping::DepthMap::Sample& sample) {
     if (!image) image = read_image(entry);
     const Eigen::Array3f colour = mapping::colour_at(*image, sample.pixel);
-    const float weight = trust(colour) / static_cast<float>(sample.range * sample.range + 1);
-    blends[i].sum += weight * exposures_[entry.camera].gain(entry.number, sample.pixel) * colour;
-    blends[i].weight += weight;
-    ++blends[i].views;
+    canvas.add(row, gain(sample.pixel) * colour, trust(colour) / (sample.range * sample.range + 1));
   };
-  const Pose T_camera_tile = entry.pose.pose.inverse() * Pose{Mat3::Identity(), tile.corner};
-  lenses_[entry.camera].project(T_camera_tile, blends.size(), position, add);
+  depth.project({T_camera_tile, canvas.positions.topRows(std::ssize(canvas.numbers))}, add);
 }
 
 void Album::paint(Tile& tile, const Moments& moments) const {
   if (tile.points.empty()) return;
-  std::vector<Blend> blends;
-  blends.reserve(tile.points.size());
-  for (Tile::Point& point : tile.points) blends.push_back({&point, point.position});
-  const auto finish = [&](int least_views) {
-    std::erase_if(blends, [&](const Blend& blend) {
-      if (blend.views >= least_views) blend.point->colour = blend.sum / blend.weight;
-      return blend.views >= least_views;
-    });
-  };
+  Canvas canvas(tile);
   for (const Entry* entry : facing(tile, moments)) {
-    paint(*entry, tile, blends);
-    finish(kEnoughViews);
+    paint(*entry, tile, canvas);
+    canvas.sweep();
+    if (canvas.numbers.empty()) break;
   }
-  finish(1);
+  for (std::size_t i = 0; i < tile.points.size(); ++i) {
+    if (canvas.views[i] > 0) tile.points[i].colour = canvas.sums[i].head<3>() / canvas.sums[i][3];
+  }
 }
 
 }  // namespace plait::point_cloud

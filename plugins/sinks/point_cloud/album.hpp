@@ -12,8 +12,9 @@ namespace plait::point_cloud {
 /// The run's photos, on disk, which colour the map once the poses are final.
 class Album {
  public:
-  Album(const std::filesystem::path& folder, std::vector<const Sensor*> cameras);
+  Album(const std::filesystem::path& folder, const std::vector<const Sensor*>& cameras);
 
+  /// The photo's lens outlives the album.
   void add(const mapping::Photo& photo);
   /// Once, after the last photo.
   void place(const Correction& correction);
@@ -23,6 +24,7 @@ class Album {
 
  private:
   struct Entry {
+    const mapping::Lens* lens = nullptr;
     std::size_t camera = 0;
     std::size_t number = 0;  ///< Among that camera's exposures.
     StampedPose pose;        ///< T_odom_camera, and after place() T_map_camera.
@@ -32,16 +34,14 @@ class Album {
     mapping::Spool::Extent<float> depth;
   };
 
-  struct Blend;
+  struct Canvas;
 
-  const Camera& model(const Entry& entry) const { return cameras_[entry.camera]->camera.value(); }
+  static const Camera& model(const Entry& entry) { return entry.lens->camera(); }
   std::vector<const Entry*> facing(const Tile& tile, const Moments& moments) const;
   Image read_image(const Entry& entry) const;
-  void paint(const Entry& entry, const Tile& tile, std::vector<Blend>& blends) const;
+  void paint(const Entry& entry, const Tile& tile, Canvas& canvas) const;
 
   mapping::Spool spool_;
-  std::vector<const Sensor*> cameras_;
-  std::vector<mapping::Lens> lenses_;
   std::vector<Exposures> exposures_;
   std::vector<Entry> entries_;
 };

@@ -1,7 +1,10 @@
 #include "bodies.hpp"
 
 #include <algorithm>
+#include <array>
+#include <limits>
 #include <span>
+#include <utility>
 
 #include "plait/support/cells/cell_table.hpp"
 
@@ -14,6 +17,7 @@ constexpr int kBodySweeps = 3;     ///< How long before and after it was seen a 
 constexpr int kBriefSweeps = 12;
 constexpr float kLeastSpacing = 0.05F;  ///< m. A surface is judged no more finely than this.
 constexpr std::size_t kMostNeighbours = 14;
+const Eigen::Vector3i kNowhere = Eigen::Vector3i::Constant(std::numeric_limits<int>::max());
 
 /// Calls `visit` with a cell and the 26 that touch it.
 template <class Visit>
@@ -60,41 +64,70 @@ bool is_between(std::span<const Eigen::Vector3f> points, float tolerance) {
 /// The lasting points around some places. Lines between them stand for surfaces, since a plane would miss every edge.
 class Surfaces {
  public:
-  explicit Surfaces(float spacing) : spacing_(spacing), reach_(4 * spacing) {}
+  explicit Surfaces(float resolution)
+      : spacing_(std::max(resolution, kLeastSpacing)), reach_(4 * spacing_), thins_(resolution < kLeastSpacing) {}
 
   /// Before any add().
   void watch(const Eigen::Vector3f& place) {
-    for_cells_around(cell_of(place / reach_), [&](const auto& cell) { index_.insert(cell); });
+    const Eigen::Vector3i home = cell_of(place / reach_);
+    if (std::exchange(watched_, home) == home) return;
+    for_cells_around(home, [&](const auto& cell) { index_.insert(cell); });
     cells_.resize(index_.size());
   }
 
   void add(const Eigen::Vector3f& point) {
     const auto cell = index_.find(cell_of(point / reach_));
     if (!cell) return;
+    // A map that is no finer than the spacing has one point in each of its cells already.
     const std::size_t taken = taken_.size();
-    if (taken_.insert(cell_of(point / spacing_)) == taken) cells_[*cell].push_back(point);
+    if (!thins_ || taken_.insert(cell_of(point / spacing_)) == taken) cells_[*cell].push_back(point);
   }
 
   /// `place` is watched.
-  bool hold(const Eigen::Vector3f& place) const {
-    std::vector<Eigen::Vector3f> near;
-    for_cells_around(cell_of(place / reach_), [&](const auto& cell) {
-      for (const Eigen::Vector3f& point : cells_[index_.find(cell).value()]) {
-        if ((point - place).squaredNorm() < reach_ * reach_) near.emplace_back(point - place);
-      }
-    });
-    const auto nearest = std::span(near).first(std::min(near.size(), kMostNeighbours));
-    std::ranges::nth_element(near, near.begin() + std::ssize(nearest), {},
-                             [](const Eigen::Vector3f& offset) { return offset.squaredNorm(); });
-    return is_between(nearest, spacing_ / 2);
+  bool hold(const Eigen::Vector3f& place) {
+    gather(cell_of(place / reach_));
+    // The nearest of many lie well within reach, and a short list is quicker to rank.
+    std::size_t count = list_within(0.6F * reach_, place);
+    if (count < kMostNeighbours) count = list_within(reach_, place);
+    const auto near = std::span(ranked_).first(count);
+    count = std::min(count, kMostNeighbours);
+    std::ranges::nth_element(near, near.begin() + static_cast<std::ptrdiff_t>(count));
+    std::array<Eigen::Vector3f, kMostNeighbours> nearest;
+    for (std::size_t i = 0; i < count; ++i) nearest[i] = around_[near[i].second] - place;
+    return is_between(std::span(nearest).first(count), spacing_ / 2);
   }
 
  private:
+  /// Places come cell by cell, so the last one's neighbours often serve again.
+  void gather(const Eigen::Vector3i& home) {
+    if (std::exchange(gathered_, home) == home) return;
+    around_.clear();
+    for_cells_around(home, [&](const auto& cell) {
+      const std::vector<Eigen::Vector3f>& points = cells_[index_.find(cell).value()];
+      around_.insert(around_.end(), points.begin(), points.end());
+    });
+    ranked_.resize(around_.size());
+  }
+
+  std::size_t list_within(float radius, const Eigen::Vector3f& place) {
+    std::size_t count = 0;
+    for (std::uint32_t i = 0; i < around_.size(); ++i) {
+      ranked_[count] = {(around_[i] - place).squaredNorm(), i};
+      count += ranked_[count].first < radius * radius ? 1 : 0;
+    }
+    return count;
+  }
+
   float spacing_;
   float reach_;
+  bool thins_;
   CellIndex index_;
   std::vector<std::vector<Eigen::Vector3f>> cells_;
   CellIndex taken_;  ///< One point in each cell of `spacing_` is enough.
+  Eigen::Vector3i watched_ = kNowhere;
+  Eigen::Vector3i gathered_ = kNowhere;
+  std::vector<Eigen::Vector3f> around_;                  ///< The points in and around that cell.
+  std::vector<std::pair<float, std::uint32_t>> ranked_;  ///< Some of those, by their squared distance.
 };
 
 }  // namespace
@@ -102,7 +135,7 @@ class Surfaces {
 void add_bodies(const Tile& tile, double resolution, std::vector<bool>& moved) {
   const CellIndex bodies = moments_of_bodies(tile, moved);
   if (bodies.size() == 0) return;
-  Surfaces surfaces(std::max(static_cast<float>(resolution), kLeastSpacing));
+  Surfaces surfaces(static_cast<float>(resolution));
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < moved.size(); ++i) {
     const Tile::Point& point = tile.points[i];

@@ -16,15 +16,15 @@ constexpr std::size_t kNeighbourhood = 40;  ///< Photos on each side.
 constexpr double kTypicalRadius2 = 0.3;     ///< The mean over an image, where the gain for vignetting is one.
 
 /// Nothing where the image is too dark or too bright to tell.
-std::optional<double> log_grey(const Image& image, const Vec2& pixel) {
+std::optional<double> log_grey(const Image& image, const Eigen::Vector2f& pixel) {
   const float grey = mapping::colour_at(image, pixel).mean();
   return grey > 15 && grey < 245 ? std::optional<double>(std::log(grey)) : std::nullopt;
 }
 
 }  // namespace
 
-double Exposures::radius2(const Vec2& pixel) const {
-  return 4 * (pixel - camera_->principal_point()).squaredNorm() /
+double Exposures::radius2(const Eigen::Vector2f& pixel) const {
+  return 4 * (pixel.cast<double>() - camera_->principal_point()).squaredNorm() /
          Vec2(camera_->width(), camera_->height()).squaredNorm();
 }
 
@@ -32,7 +32,7 @@ std::vector<Vec2> Exposures::changes(const mapping::Photo& photo) const {
   const Pose T_camera_odom = photo.odometry.pose.inverse();
   std::vector<Vec2> found;
   for (const Spot& spot : spots_) {
-    const std::optional<Vec2> pixel = photo.depth.find(T_camera_odom * spot.position);
+    const auto pixel = photo.depth.find(T_camera_odom * spot.position);
     if (!pixel) continue;
     if (const auto now = log_grey(*photo.image, *pixel)) {
       found.emplace_back(radius2(*pixel) - spot.radius2, *now - spot.log_grey);
@@ -63,6 +63,10 @@ std::size_t Exposures::add(const mapping::Photo& photo) {
 
 void Exposures::solve() {
   vignetting_ = std::clamp(scatter_(0, 1) / (scatter_(0, 0) + 1), -2.0, 0.0);
+  const Eigen::Vector2f centre = camera_->principal_point().cast<float>();
+  const auto gain_at = [&](float x, float y) { return static_cast<float>(std::exp(-vignetting_ * radius2({x, y}))); };
+  column_gains_ = Eigen::ArrayXf::NullaryExpr(camera_->width(), [&](Eigen::Index x) { return gain_at(x, centre.y()); });
+  row_gains_ = Eigen::ArrayXf::NullaryExpr(camera_->height(), [&](Eigen::Index y) { return gain_at(centre.x(), y); });
   // Running sums of the chained exposures give their local mean. Taking that off keeps the chain from drifting, and a
   // dark cellar from being drawn black.
   std::vector<double> sums{0};
@@ -79,8 +83,8 @@ void Exposures::solve() {
   }
 }
 
-float Exposures::gain(std::size_t photo, const Vec2& pixel) const {
-  return std::exp(static_cast<float>(-exposures_[photo] - vignetting_ * (radius2(pixel) - kTypicalRadius2)));
+Exposures::Gain Exposures::gain(std::size_t photo) const {
+  return {static_cast<float>(std::exp(vignetting_ * kTypicalRadius2 - exposures_[photo])), column_gains_, row_gains_};
 }
 
 }  // namespace plait::point_cloud

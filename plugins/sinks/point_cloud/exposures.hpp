@@ -19,8 +19,18 @@ class Exposures {
   /// Once, after the last photo.
   void solve();
 
-  /// What to multiply a photo's colour at a pixel by.
-  float gain(std::size_t photo, const Vec2& pixel) const;
+  /// What to multiply one photo's colours by. The exponential of r² is a factor for the column times one for the row.
+  struct Gain {
+    float exposure;
+    const Eigen::ArrayXf& columns;
+    const Eigen::ArrayXf& rows;
+
+    float operator()(const Eigen::Vector2f& pixel) const {
+      const Eigen::Array2i nearest = (pixel.array() + 0.5F).cast<int>();
+      return exposure * columns[nearest.x()] * rows[nearest.y()];
+    }
+  };
+  Gain gain(std::size_t photo) const;
 
  private:
   struct Spot {
@@ -29,7 +39,7 @@ class Exposures {
     double log_grey = 0;
   };
 
-  double radius2(const Vec2& pixel) const;
+  double radius2(const Eigen::Vector2f& pixel) const;
   /// Each spot's change of r² and of log grey since the last photo, without the outliers.
   std::vector<Vec2> changes(const mapping::Photo& photo) const;
 
@@ -39,6 +49,8 @@ class Exposures {
   Mat2 scatter_ = Mat2::Zero();     ///< Of the changes about those means, over all photos.
   std::vector<double> exposures_;
   double vignetting_ = 0;
+  Eigen::ArrayXf column_gains_;
+  Eigen::ArrayXf row_gains_;
 };
 
 }  // namespace plait::point_cloud

@@ -69,11 +69,12 @@ std::string LasFile::header() const {
 Eigen::Affine3d LasFile::projection_of(const Tile& tile) const {
   Eigen::Affine3d projection(Eigen::Translation3d(tile.corner));
   if (system_.empty()) return projection;
-  const Vec3 centre = earth_->on_earth(tile.bounds.center());
+  const Vec3 middle = tile.bounds().center();
+  const Vec3 centre = earth_->on_earth(middle);
   for (int axis = 0; axis < 3; ++axis) {
-    projection.linear().col(axis) = earth_->on_earth(tile.bounds.center() + Vec3::Unit(axis)) - centre;
+    projection.linear().col(axis) = earth_->on_earth(middle + Vec3::Unit(axis)) - centre;
   }
-  projection.translation() = centre + projection.linear() * (tile.corner - tile.bounds.center());
+  projection.translation() = centre + projection.linear() * (tile.corner - middle);
   return projection;
 }
 

@@ -10,6 +10,7 @@
 #include "plait/pieces.hpp"
 #include "plait/plugin.hpp"
 #include "plait/sink.hpp"
+#include "plugins/sinks/mapping/errand.hpp"
 
 namespace plait::point_cloud {
 
@@ -57,21 +58,25 @@ class PointCloud final : public Sink {
     pieces_.add(result);
     if (result.status == Status::kLost) return;
     if (backlog_) backlog_->add(posterior.frame(), returns_);
-    for (std::size_t lidar = 0; lidar < photographer_.lidars().size() && !backlog_; ++lidar) {
-      deskew(posterior, *photographer_.lidars()[lidar], returns_, scan_);
-      sweeps_->add(lidar, result.stamp, scan_);
-    }
-    if (!album_) return;
-    for (const mapping::Photo& photo : photographer_.add(posterior)) album_->add(photo);
+    errand_.post([this, glance = photographer_.glance(posterior)] {
+      for (std::size_t lidar = 0; lidar < glance.scans.size() && !backlog_; ++lidar) {
+        glance.scans[lidar].apply(returns_, scan_);
+        sweeps_->add(lidar, glance.stamp, scan_);
+      }
+      if (!album_) return;
+      for (const mapping::Photo& photo : photographer_.add(glance)) album_->add(photo);
+    });
   }
 
   void restart() override {
+    errand_.finish();
     sweeps_->flush();
     if (backlog_) backlog_->interrupt();
     photographer_.restart();
   }
 
   void close(const Correction& correction) override {
+    errand_.finish();
     if (backlog_) std::exchange(backlog_, nullptr)->place(*refinement_, *sweeps_);
     sweeps_->flush();
     if (refinement_ == nullptr) sweeps_->place(correction);
@@ -104,15 +109,11 @@ class PointCloud final : public Sink {
   template <class File>
   void write_tiles(File file, const Moments& moments) const {
     const Tiling tiling(*sweeps_, moments, resolution_);
-    const std::size_t batch = 4 * static_cast<std::size_t>(thread_limit());
-    for (std::size_t first = 0; first < tiling.size(); first += batch) {
-      std::vector<Tile> tiles(std::min(batch, tiling.size() - first));
-      parallel_chunks(tiles.size(), 1, [&](std::size_t i, std::size_t /*end*/) {
-        tiles[i] = tiling.make(first + i, drop_moving_);
-        if (album_) album_->paint(tiles[i], moments);
-      });
-      for (const Tile& tile : tiles) file.write(tile);
-    }
+    parallel_in_order(tiling.size(), [&](std::size_t i) {
+      Tile tile = tiling.make(i, drop_moving_);
+      if (album_) album_->paint(tile, moments);
+      return [&file, made = std::move(tile)] { file.write(made); };
+    });
     file.close();
   }
 
@@ -134,6 +135,7 @@ class PointCloud final : public Sink {
   bool misses_earth_ = false;
   std::unique_ptr<Backlog> backlog_;  ///< Null without a refinement.
   std::unique_ptr<Album> album_;      ///< Null without colour.
+  mapping::Errand errand_;
 };
 
 }  // namespace plait::point_cloud

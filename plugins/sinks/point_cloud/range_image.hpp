@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "plait/geometry.hpp"
+#include "plugins/sinks/mapping/placed_points.hpp"
 
 namespace plait::point_cloud {
 
@@ -13,13 +13,14 @@ class RangeImage {
  public:
   using Ranges = std::vector<std::uint16_t>;
 
-  /// From returns relative to that spot.
-  explicit RangeImage(const std::vector<Eigen::Vector4f>& returns);
+  /// From returns, placed relative to that spot.
+  explicit RangeImage(const mapping::PlacedPoints& returns);
   /// From the ranges() of another.
   explicit RangeImage(Ranges ranges) : ranges_(std::move(ranges)) {}
 
-  /// Adds one to `passes` for each point that the beams went well past on every side. `T_spot_points` places them.
-  void count_passes(const Eigen::ArrayX3f& points, const Pose& T_spot_points, std::vector<int>& passes) const;
+  /// Adds one to `passes` for each point that the beams went well past on every side. That grows to hold them all,
+  /// and a few more.
+  void count_passes(const mapping::PlacedPoints& points, std::vector<int>& passes) const;
 
   const Ranges& ranges() const { return ranges_; }
 

@@ -8,9 +8,13 @@ namespace plait::point_cloud {
 namespace {
 
 constexpr double kSweepSeconds = 0.45;
-constexpr float kUnitsPerEdge = 65536;
-constexpr float kUnit = Sweeps::kPieceEdge / kUnitsPerEdge;
 constexpr float kLargestHalf = 65504;
+
+Eigen::AlignedBox3f bounds_of(const std::vector<Sweeps::Packed>& returns) {
+  Eigen::AlignedBox<std::uint16_t, 3> box;
+  for (const auto& packed : returns) box.extend(Eigen::Vector<std::uint16_t, 3>::Map(packed.position.data()));
+  return {Sweeps::kUnit * box.min().cast<float>(), Sweeps::kUnit * (box.max().cast<float>().array() + 1)};
+}
 
 }  // namespace
 
@@ -18,18 +22,20 @@ void Sweeps::add(std::size_t lidar, Stamp stamp, const DeskewedScan& scan) {
   if (scan.points.empty()) return;
   Open& open = open_[lidar];
   if (to_seconds(stamp - open.first) > kSweepSeconds) close(open);
-  if (open.returns.empty()) {
+  if (open.size == 0) {
     open.first = stamp;
     open.first_origin = scan.origin;
   }
   open.last = stamp;
   open.last_origin = scan.origin;
   const Eigen::Vector3f offset = (scan.origin - open.first_origin).cast<float>();
-  for (std::size_t i = 0; i < scan.points.size(); ++i) {
-    const Eigen::Vector3f position = scan.points[i].position + offset;
-    open.returns.emplace_back(position.x(), position.y(), position.z(), scan.intensities[i]);
-    brightest_ = std::max(brightest_, std::min(scan.intensities[i], kLargestHalf));
-  }
+  const Eigen::Index count = std::ssize(scan.points);
+  if (open.size + count > open.returns.rows()) open.returns.conservativeResize(2 * (open.size + count), 4);
+  auto added = open.returns.middleRows(open.size, count);
+  for (Eigen::Index i = 0; i < count; ++i) added.row(i).head<3>() = scan.points[i].position + offset;
+  added.col(3) = Eigen::ArrayXf::Map(scan.intensities.data(), count).min(kLargestHalf).max(-kLargestHalf);
+  brightest_ = std::max(brightest_, added.col(3).maxCoeff<Eigen::PropagateNumbers>());
+  open.size += count;
 }
 
 void Sweeps::flush() {
@@ -37,36 +43,33 @@ void Sweeps::flush() {
 }
 
 void Sweeps::close(Open& open) {
-  if (open.returns.empty()) return;
+  if (open.size == 0) return;
   const Vec3 origin = (open.first_origin + open.last_origin) / 2;
-  const Eigen::Vector3f offset = (open.first_origin - origin).cast<float>();
-  for (Eigen::Vector4f& point : open.returns) point.head<3>() += offset;
-  sweeps_.push_back(
-      {open.first + (open.last - open.first) / 2, origin, spool_.append(RangeImage(open.returns).ranges()), {}});
-  write_pieces(open.returns, origin);
-  open.returns.clear();
+  const RangeImage image({Pose{Mat3::Identity(), open.first_origin - origin}, open.returns.topRows(open.size)});
+  sweeps_.push_back({open.first + (open.last - open.first) / 2, origin, spool_.append(image.ranges()), {}});
+  write_pieces(open);
+  open.size = 0;
 }
 
-void Sweeps::write_pieces(const std::vector<Eigen::Vector4f>& returns, const Vec3& origin) {
-  const Vec3 home = (origin / kPieceEdge).array().floor();
-  const Eigen::Vector3f from_home = (origin / kPieceEdge - home).cast<float>();
-  CellIndex index;
-  std::vector<std::pair<Piece, std::vector<Packed>>> pieces;
-  for (const Eigen::Vector4f& point : returns) {
-    const Eigen::Vector3f scaled = point.head<3>() / kPieceEdge + from_home;
-    const Eigen::Vector3i cell = cell_of(scaled);
+void Sweeps::write_pieces(const Open& open) {
+  // Units count from a corner well below the LiDAR, so that nearly all are positive and a cast rounds them down.
+  const Vec3 home = (open.first_origin / kPieceEdge).array().floor() - 16;
+  const Eigen::Array3f from_home = ((open.first_origin - kPieceEdge * home) / kUnit).cast<float>();
+  CellIndex index(1024);
+  std::vector<std::pair<Eigen::Vector3i, std::vector<Packed>>> cells;
+  for (Eigen::Index i = 0; i < open.size; ++i) {
+    const auto units = [&](int axis) {
+      return static_cast<int>(open.returns(i, axis) * (1 / kUnit) + from_home[axis]);
+    };
+    const Eigen::Vector3i cell(units(0) >> 16, units(1) >> 16, units(2) >> 16);
     const std::size_t number = index.insert(cell);
-    if (number == pieces.size()) pieces.push_back({{sweeps_.size() - 1, home.cast<int>() + cell, {}, {}}, {}});
-    const Eigen::Vector3f units = ((scaled - cell.cast<float>()) * kUnitsPerEdge).cwiseMin(kUnitsPerEdge - 1);
-    const Eigen::Matrix<std::uint16_t, 3, 1> whole = units.cast<std::uint16_t>();
-    auto& [piece, packed] = pieces[number];
-    piece.bounds.extend(Eigen::Vector3f(units * kUnit));
-    packed.push_back(
-        {{whole.x(), whole.y(), whole.z()}, Eigen::half(std::clamp(point.w(), -kLargestHalf, kLargestHalf))});
+    if (number == cells.size()) cells.emplace_back(cell, std::vector<Packed>());
+    Packed& packed = cells[number].second.emplace_back();
+    for (int axis = 0; axis < 3; ++axis) packed.position[axis] = static_cast<std::uint16_t>(units(axis));
+    packed.intensity = Eigen::half(open.returns(i, 3));
   }
-  for (auto& [piece, packed] : pieces) {
-    piece.returns = spool_.append(packed);
-    pieces_.push_back(piece);
+  for (const auto& [cell, packed] : cells) {
+    pieces_.push_back({sweeps_.size() - 1, home.cast<int>() + cell, bounds_of(packed), spool_.append(packed)});
   }
 }
 
@@ -79,21 +82,6 @@ void Sweeps::place(const Correction& correction) {
 
 Pose Sweeps::T_map_piece(const Piece& piece) const {
   return sweeps_[piece.sweep].T_map_odom * Pose{Mat3::Identity(), kPieceEdge * piece.cell.cast<double>()};
-}
-
-std::vector<Eigen::Vector4f> Sweeps::read(const Piece& piece, const Pose& T_frame_piece) const {
-  Eigen::Matrix4f T = Eigen::Matrix4f::Identity();
-  T.topLeftCorner<3, 3>() = kUnit * T_frame_piece.R.cast<float>();
-  Eigen::Vector4f shift = Eigen::Vector4f::Zero();
-  shift.head<3>() = (T_frame_piece * Vec3::Constant(kUnit / 2)).cast<float>();
-
-  std::vector<Eigen::Vector4f> returns;
-  returns.reserve(piece.returns.count);
-  for (const auto& [position, intensity] : spool_.read(piece.returns)) {
-    returns.emplace_back(T * Eigen::Vector4f(position[0], position[1], position[2], static_cast<float>(intensity)) +
-                         shift);
-  }
-  return returns;
 }
 
 }  // namespace plait::point_cloud

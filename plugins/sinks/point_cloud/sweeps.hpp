@@ -20,7 +20,7 @@ using Moments = std::function<bool(Stamp)>;
 class Sweeps {
  public:
   struct Packed {
-    std::array<std::uint16_t, 3> position;  ///< In 65,536ths of the piece's edge.
+    std::array<std::uint16_t, 3> position;  ///< In units, from the piece's corner.
     Eigen::half intensity;
   };
   struct Piece {
@@ -37,6 +37,7 @@ class Sweeps {
   };
 
   static constexpr double kPieceEdge = 8;  ///< m.
+  static constexpr float kUnit = kPieceEdge / 65536;
 
   Sweeps(const std::filesystem::path& folder, std::size_t lidars) : spool_(folder), open_(lidars) {}
 
@@ -50,8 +51,7 @@ class Sweeps {
   const std::vector<Piece>& pieces() const { return pieces_; }
   const std::vector<Sweep>& sweeps() const { return sweeps_; }
   Pose T_map_piece(const Piece& piece) const;
-  /// Positions in the frame that `T_frame_piece` leads to, each followed by its intensity.
-  std::vector<Eigen::Vector4f> read(const Piece& piece, const Pose& T_frame_piece) const;
+  std::vector<Packed> read(const Piece& piece) const { return spool_.read(piece.returns); }
   /// Along the odometry's axes, around the sweep's origin.
   RangeImage read(const Sweep& sweep) const { return RangeImage(spool_.read(sweep.ranges)); }
 
@@ -61,11 +61,12 @@ class Sweeps {
     Stamp last = 0;
     Vec3 first_origin = Vec3::Zero();
     Vec3 last_origin = Vec3::Zero();
-    std::vector<Eigen::Vector4f> returns;  ///< From `first_origin`, each with its intensity.
+    Eigen::Index size = 0;
+    Eigen::ArrayX4f returns;  ///< The first `size` rows: positions from `first_origin`, and intensities.
   };
 
   void close(Open& open);
-  void write_pieces(const std::vector<Eigen::Vector4f>& returns, const Vec3& origin);
+  void write_pieces(const Open& open);
 
   mapping::Spool spool_;
   std::vector<Open> open_;

@@ -20,8 +20,12 @@ struct Tile {
   };
 
   Vec3 corner = Vec3::Zero();
-  Eigen::AlignedBox3d bounds;  ///< Of its points, in the map.
   std::vector<Point> points;
+
+  /// A row for each point.
+  Eigen::ArrayX3f positions() const;
+  /// Of its points, in the map.
+  Eigen::AlignedBox3d bounds() const;
 };
 
 /// The grid of tiles, and the pieces that reach into each.
@@ -38,6 +42,7 @@ class Tiling {
   struct Column {
     Eigen::Vector3i cell;
     std::vector<std::uint32_t> pieces;  ///< In the order of their sweeps.
+    std::size_t returns = 0;
   };
 
   Tile merge(const Column& column) const;

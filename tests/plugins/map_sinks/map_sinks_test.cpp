@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <iterator>
+#include <set>
 #include <sstream>
 
 #include "plait/error.hpp"
@@ -13,7 +14,7 @@
 #include "plait/testkit/fixture.hpp"
 #include "plait/testkit/random.hpp"
 #include "plait/testkit/scratch.hpp"
-#include "plugins/sinks/mapping/lens.hpp"
+#include "plugins/sinks/mapping/depth_map.hpp"
 
 namespace plait {
 namespace {
@@ -116,6 +117,8 @@ class MapSinks : public testing::Test {
       }
       FrameResult result;
       result.stamp = stamp;
+      result.segment = frame >= restart_frame ? 1 : 0;
+      if (frame == restart_frame) sink.restart();
       sink.write(fixture.estimate(), result);
     }
     sink.close(correction);
@@ -138,9 +141,9 @@ class MapSinks : public testing::Test {
   }
 
   /// The words of each line that is no comment.
-  std::vector<std::vector<std::string>> table(const std::string& name) const {
+  std::vector<std::vector<std::string>> table(const std::string& name, int model = 0) const {
     std::vector<std::vector<std::string>> rows;
-    std::istringstream text(contents("colmap/sparse/0/" + name));
+    std::istringstream text(contents("colmap/sparse/" + std::to_string(model) + "/" + name));
     for (std::string line; std::getline(text, line);) {
       std::istringstream words(line);
       if (!line.starts_with('#'))
@@ -152,6 +155,7 @@ class MapSinks : public testing::Test {
   testkit::Scratch scratch;
   fs::path folder = scratch.path();
   bool brushing = false;
+  int restart_frame = 1000;
 };
 
 /// The points of the plane at `x`, in the middle of the scene.
@@ -253,21 +257,23 @@ TEST_F(MapSinks, CopesWithNoFramesAndNamesWhatIsMissing) {
 TEST(Lens, AgreesWithItsCamera) {
   const Pose T_camera_points{testkit::from_angles(0.3, -1, 2), {1, 2, -0.5}};
   testkit::Random random;
-  std::vector<Eigen::Vector3f> points(20'001);
-  for (auto& point : points) point = 10 * Vec3(random.normal(), random.normal(), random.normal()).cast<float>();
+  const Eigen::ArrayX3f points = 10 * random.matrix(20'001, 3).cast<float>();
+  const auto placed = [&](Eigen::Index i) -> Vec3 {
+    return T_camera_points * points.row(i).cast<double>().matrix().transpose();
+  };
   for (const Camera& camera : {Camera({Camera::Model::kRadtan, 1280, 1024, {700, 710, 630, 520}, {-0.08, 0.02, 1e-3}}),
                                Camera({Camera::Model::kEquidistant, 720, 540, {220, 221, 368, 254}, {-0.03, 0.01}})}) {
-    std::vector<bool> found(points.size());
-    const auto position = [&](std::size_t i) -> const Eigen::Vector3f& { return points[i]; };
-    const auto check = [&](std::size_t i, const mapping::DepthMap::Sample& sample) {
-      const Vec3 point = T_camera_points * points[i].cast<double>();
-      EXPECT_LT((camera.project(point).value() - sample.pixel).norm(), 0.2);
+    std::vector<bool> found(points.rows());
+    const auto check = [&](Eigen::Index i, const mapping::DepthMap::Sample& sample) {
+      const Vec3 point = placed(i);
+      EXPECT_LT((camera.project(point).value() - sample.pixel.cast<double>()).norm(), 0.2);
       EXPECT_NEAR(sample.range, point.norm(), 1e-4);
       found[i] = true;
     };
-    mapping::Lens(camera).project(T_camera_points, points.size(), position, check);
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      const Vec2 pixel = camera.project(T_camera_points * points[i].cast<double>()).value_or(Vec2(-1, -1));
+    const mapping::Lens lens(camera);
+    mapping::DepthMap(lens).project({T_camera_points, points}, check);
+    for (Eigen::Index i = 0; i < points.rows(); ++i) {
+      const Vec2 pixel = camera.project(placed(i)).value_or(Vec2(-1, -1));
       if (camera.sees(pixel, 1) || !camera.sees(pixel, -1)) {
         ASSERT_EQ(found[i], camera.sees(pixel)) << pixel;
       }
@@ -277,6 +283,24 @@ TEST(Lens, AgreesWithItsCamera) {
 
 Vec3 three(const std::vector<std::string>& words, std::size_t first) {
   return {std::stod(words.at(first)), std::stod(words.at(first + 1)), std::stod(words.at(first + 2))};
+}
+
+TEST_F(MapSinks, ColmapHasAModelForEachPieceOfARun) {
+  restart_frame = 20;
+  run("colmap", rig_with(1, 1));
+  const Stamp restart = testkit::stamp_at(2.05);
+  for (const int model : {0, 1}) {
+    const auto images = table("images.txt", model);
+    std::set<std::string> numbers;
+    for (std::size_t row = 0; row < images.size(); row += 2) {
+      numbers.insert(images[row].front());
+      EXPECT_EQ(std::stoll(images[row].back().substr(std::strlen("cam1_"))) > restart, model == 0)
+          << "the longer is first";
+    }
+    const auto landmarks = table("points3D.txt", model);
+    EXPECT_GT(landmarks.size(), 20U);
+    for (const auto& landmark : landmarks) EXPECT_TRUE(numbers.contains(landmark.at(8)));
+  }
 }
 
 TEST_F(MapSinks, ColmapsTracksAgreeWithItsImagesAndCameras) {

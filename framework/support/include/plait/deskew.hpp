@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <limits>
 #include <vector>
@@ -35,5 +36,28 @@ struct DeskewOptions {
 /// Places each return with the LiDAR's pose at its own time, and drops those in the rig's crop box. Reuses `scan`'s
 /// memory, and leaves it empty if the frame has no returns.
 void deskew(const Estimate& estimate, const Sensor& lidar, const DeskewOptions& options, DeskewedScan& scan);
+
+/// The two halves of deskew(). It holds a frame's returns and their poses, so it can outlive the estimate.
+class Deskewer {
+ public:
+  /// `lidar` outlives it.
+  Deskewer(const Estimate& estimate, const Sensor& lidar);
+
+  void apply(const DeskewOptions& options, DeskewedScan& scan) const;
+
+ private:
+  /// Poses are computed at this many even steps through a frame, and blended linearly in between. In a frame of 0.1 s
+  /// at 5 rad/s the blend is off by 0.3 mm at a range of 10 m, along the beam.
+  static constexpr int kSteps = 32;
+
+  const Sensor* lidar_;
+  std::vector<ScanPiece> pieces_;
+  std::size_t total_ = 0;
+  Stamp first_ = 0;
+  Stamp last_ = 0;
+  Vec3 origin_ = Vec3::Zero();
+  std::array<Eigen::Matrix4f, kSteps + 2>
+      knots_{};  ///< [R | p] with a spare row, so that a column is one SIMD register.
+};
 
 }  // namespace plait
