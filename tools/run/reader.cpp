@@ -10,8 +10,8 @@
 namespace plait::run {
 namespace {
 
-/// The reading thread pauses here, and goes on at half of it. A frame or two keeps the estimator busy.
-constexpr std::size_t kQueueBytes = std::size_t{2} << 20;
+/// The reading thread pauses here, and goes on at half of it. A few frames bridge the bursts in which chunks are read.
+constexpr std::size_t kQueueBytes = std::size_t{5} << 20;
 
 }  // namespace
 

@@ -10,6 +10,7 @@
 
 #include "instruments.hpp"
 #include "plait/error.hpp"
+#include "plait/parallel.hpp"
 #include "scenes.hpp"
 
 namespace plait::testkit {
@@ -202,19 +203,36 @@ Playback::Playback(Simulation simulation, const Selection& selection)
   }
 }
 
-std::optional<Message> Playback::next() {
+void Playback::make_more() {
+  made_.clear();
+  given_ = 0;
   const std::vector<Stream>& streams = simulation_.parts_->streams;
   const auto arrival = [&](const Cursor& cursor) { return streams[cursor.sensor].arrives(cursor.count); };
-  while (!cursors_.empty()) {
+  // Only scans and images take long, and much memory.
+  for (int room = 4 * thread_limit(); room > 0 && made_.size() < 1000 && !cursors_.empty();) {
     Cursor& cursor = *std::ranges::min_element(cursors_, {}, arrival);
     if (arrival(cursor) > span_.to + 1e-9) break;
-    progress_ = std::min((arrival(cursor) - span_.from) / (span_.to - span_.from + 1e-9), 1.0);
-    const Stream& stream = streams[cursor.sensor];
+    const double progress = std::min((arrival(cursor) - span_.from) / (span_.to - span_.from + 1e-9), 1.0);
     const std::int64_t count = cursor.count++;
-    if (!stream.is_silent(count)) return Message{cursor.sensor, stream.read(stream.begins(count), colour_)};
+    if (streams[cursor.sensor].is_silent(count)) continue;
+    Due& due = made_.emplace_back();
+    due.message.sensor = cursor.sensor;
+    due.count = count;
+    due.progress = progress;
+    const std::string& type = simulation_.rig().sensors[cursor.sensor].type;
+    if (type == kLidar || type == kCamera) --room;
   }
-  progress_ = 1;
-  return std::nullopt;
+  parallel_chunks(made_.size(), 1, [&](std::size_t i, std::size_t /*end*/) {
+    const Stream& stream = streams[made_[i].message.sensor];
+    made_[i].message.data = stream.read(stream.begins(made_[i].count), colour_);
+  });
+}
+
+std::optional<Message> Playback::next() {
+  if (given_ == made_.size()) make_more();
+  progress_ = made_.empty() ? 1 : made_[given_].progress;
+  if (made_.empty()) return std::nullopt;
+  return std::move(made_[given_++].message);
 }
 
 std::vector<Topic> Playback::topics(const Simulation& simulation) {

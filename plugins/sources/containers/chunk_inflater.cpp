@@ -52,7 +52,7 @@ void ChunkInflater::prepare(const std::vector<Extent>& extents) {
     const Bytes stored = file_->view(extent.begin, extent.stored);
     if (stored_.size() == jobs.size()) stored_.emplace_back();
     const std::span<std::uint8_t> copy = stored_[jobs.size()].room(stored.size());
-    std::ranges::copy(stored, copy.begin());
+    std::copy_n(stored.data(), stored.size(), copy.data());
     jobs.push_back({extent, copy, unused()});
   }
   parallel_chunks(jobs.size(), 1, [&jobs](std::size_t index, std::size_t /*end*/) {

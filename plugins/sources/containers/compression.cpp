@@ -28,10 +28,18 @@ Inflater lz4_inflater() {
   };
 }
 
+/// Making a context asks for the processor's features. In a virtual machine that takes longer than decompressing an
+/// IMU's message, so each thread keeps one.
+std::shared_ptr<ZSTD_DCtx> zstd_context() {
+  thread_local std::shared_ptr<ZSTD_DCtx> kept;
+  if (kept.use_count() != 1) kept.reset(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  if (!kept) throw std::bad_alloc();
+  ZSTD_DCtx_reset(kept.get(), ZSTD_reset_session_only);
+  return kept;
+}
+
 Inflater zstd_inflater() {
-  const std::shared_ptr<ZSTD_DCtx> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-  if (!context) throw std::bad_alloc();
-  return [context](Bytes& in, Room& out) {
+  return [context = zstd_context()](Bytes& in, Room& out) {
     ZSTD_inBuffer from{in.data(), in.size(), 0};
     ZSTD_outBuffer to{out.data(), out.size(), 0};
     const std::size_t result = ZSTD_decompressStream(context.get(), &to, &from);

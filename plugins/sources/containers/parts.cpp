@@ -4,9 +4,11 @@
 #include <unistd.h>
 #include <yaml-cpp/yaml.h>
 
+#include <array>
 #include <cstdlib>
 #include <fstream>
 
+#include "plait/parallel.hpp"
 #include "plugins/sources/containers/compression.hpp"
 #include "plugins/sources/decoding/file.hpp"
 
@@ -17,7 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kMetadata = "metadata.yaml";
 constexpr std::size_t kMaxMetadataBytes = 16 << 20;
-constexpr std::size_t kCopyBytes = 1 << 20;
+constexpr std::size_t kCopyBytes = 2 << 20;
 constexpr std::uint64_t kMaxCompressionRatio = 1000;
 
 using Opener = std::unique_ptr<Container> (*)(const fs::path&);
@@ -94,26 +96,35 @@ class TemporaryFile {
   fs::path path_;
 };
 
+/// A zstd frame can only be decompressed in order, so all that a second thread can do is to write the piece before.
 void decompress_file(const fs::path& from, const fs::path& to) {
   File file(from);
   std::ofstream output(to, std::ios::binary);
   const Inflater step = make_inflater(Compression::kZstd);
-  Buffer buffer;
-  std::uint64_t written = 0;
-  for (std::uint64_t offset = 0; offset < file.size() && output; offset += kCopyBytes) {
-    Bytes in = file.view(offset, std::min<std::uint64_t>(kCopyBytes, file.size() - offset));
-    for (bool full = true; (full || !in.empty()) && output;) {
-      auto out = buffer.room(kCopyBytes);
+  Bytes in;
+  std::uint64_t read = 0;
+  const auto fill = [&](Buffer& buffer) {
+    auto out = buffer.room(kCopyBytes);
+    for (bool hungry = false; !out.empty() && !(hungry && read == file.size());) {
+      if (hungry) in = file.view(read, std::min<std::uint64_t>(kCopyBytes, file.size() - read));
+      if (hungry) read += in.size();
       step(in, out);
-      full = out.empty();
-      const std::string_view piece = as_text(buffer.first(kCopyBytes - out.size()));
-      output << piece;
-      written += piece.size();
-      if (written >
-          kMaxMessageBytes + kMaxCompressionRatio * (offset + std::min(kCopyBytes, file.size()) - in.size())) {
-        throw Damage("it grows over a thousandfold when decompressed; if that is right, run `zstd -d` on it first");
-      }
+      hungry = in.empty();
     }
+    return buffer.first(kCopyBytes - out.size());
+  };
+  std::array<Buffer, 2> buffers;
+  std::uint64_t written = 0;
+  for (Bytes piece = fill(buffers[0]); !piece.empty() && output;) {
+    const std::string_view text = as_text(piece);
+    written += text.size();
+    if (written > kMaxMessageBytes + kMaxCompressionRatio * (read - in.size())) {
+      throw Damage("it grows over a thousandfold when decompressed; if that is right, run `zstd -d` on it first");
+    }
+    parallel_chunks(2, 1, [&](std::size_t task, std::size_t /*end*/) {
+      if (task == 0) piece = fill(buffers[written / kCopyBytes % 2]);
+      if (task == 1) output << text;
+    });
   }
   output.close();
   if (!output) {

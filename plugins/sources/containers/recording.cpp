@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
+#include <future>
 #include <map>
 #include <utility>
 
-#include "plugins/sources/containers/compression.hpp"
-#include "plugins/sources/containers/container.hpp"
+#include "plait/parallel.hpp"
+#include "plugins/sources/containers/message_inflater.hpp"
 #include "plugins/sources/containers/parts.hpp"
 
 namespace plait::sources {
@@ -28,7 +29,14 @@ auto naming(const std::filesystem::path& path, const Work& work) {
 class Recording final : public Container {
  public:
   explicit Recording(const std::filesystem::path& path) {
-    for (const std::filesystem::path& file : parts_of(path)) naming(file, [&] { add_part(file); });
+    // Opening decompresses a file that is compressed as a whole. Of several faults, the first file's is told.
+    const std::vector<std::filesystem::path> files = parts_of(path);
+    std::vector<std::packaged_task<std::unique_ptr<Container>()>> openings;
+    for (const auto& file : files) openings.emplace_back([&file] { return open_part(file); });
+    parallel_in_order(files.size(), [&](std::size_t i) {
+      openings[i]();
+      return [&, i] { naming(files[i], [&] { add_part(files[i], openings[i].get_future().get()); }); };
+    });
     std::ranges::stable_sort(parts_, {}, [](const Part& part) { return part.container->interval().first; });
     check_for_strangers(path);
   }
@@ -40,8 +48,8 @@ class Recording final : public Container {
         notes.push_back(fmt::format("{}: {}.", part.path.filename().string(), note));
       }
     }
-    if (undecompressed_ > 0)
-      notes.push_back(fmt::format("{} compressed message(s) were damaged, and skipped.", undecompressed_));
+    if (inflater_.skipped() > 0)
+      notes.push_back(fmt::format("{} compressed message(s) were damaged, and skipped.", inflater_.skipped()));
     return notes;
   }
 
@@ -62,27 +70,12 @@ class Recording final : public Container {
       naming(part.path, [&] { part.container->select(own, interval); });
     }
     started_ = 0;
-    undecompressed_ = 0;
+    inflater_.restart();
     reading_.clear();
     last_read_ = nullptr;
   }
 
-  std::optional<Packet> next() override {
-    while (const Part* part = advance()) {
-      Packet packet = *part->head;
-      packet.channel = part->channels[packet.channel];
-      // rosbag2 can compress each message by itself. No CDR message starts as a zstd frame does.
-      if (!as_text(packet.data).starts_with(kZstdMagic) || channels()[packet.channel].encoding != "cdr") return packet;
-      try {
-        packet.data = inflate(Compression::kZstd, packet.data, std::min(4 * packet.data.size(), kMaxMessageBytes),
-                              kMaxMessageBytes, buffer_);
-        return packet;
-      } catch (const Damage&) {
-        ++undecompressed_;
-      }
-    }
-    return std::nullopt;
-  }
+  std::optional<Packet> next() override { return inflater_.next(); }
 
  private:
   struct Part {
@@ -92,8 +85,8 @@ class Recording final : public Container {
     std::optional<Packet> head;
   };
 
-  void add_part(const std::filesystem::path& path) {
-    Part part{path, open_part(path), {}, {}};
+  void add_part(const std::filesystem::path& path, std::unique_ptr<Container> container) {
+    Part part{path, std::move(container), {}, {}};
     for (const Channel& channel : part.container->channels()) {
       const auto [known, is_new] = channel_of_.try_emplace({channel.topic, channel.type}, channels().size());
       if (is_new) add_channel(channel);
@@ -130,8 +123,8 @@ class Recording final : public Container {
     return found == reading_.end() ? nullptr : *found;
   }
 
-  /// The part whose message is next. A part takes no memory for reading until its time comes.
-  Part* advance() {
+  /// The next message as it is stored. A part takes no memory for reading until its time comes.
+  std::optional<Packet> read() {
     if (last_read_ != nullptr) read_head(*last_read_);
     while (started_ < parts_.size() &&
            (reading_.empty() || parts_[started_].container->interval().first <= earliest()->head->recorded)) {
@@ -139,7 +132,9 @@ class Recording final : public Container {
       read_head(parts_[started_++]);
     }
     last_read_ = earliest();
-    return last_read_;
+    if (last_read_ == nullptr) return std::nullopt;
+    const Packet& head = *last_read_->head;
+    return Packet{last_read_->channels[head.channel], head.recorded, head.data};
   }
 
   std::vector<Part> parts_;
@@ -147,8 +142,7 @@ class Recording final : public Container {
   std::size_t started_ = 0;
   std::vector<Part*> reading_;
   Part* last_read_ = nullptr;
-  Buffer buffer_;
-  std::size_t undecompressed_ = 0;
+  MessageInflater inflater_{[this] { return read(); }, channels()};
 };
 
 }  // namespace

@@ -131,7 +131,8 @@ struct Scenario {
   double gusts = 0;                ///< How far the rig is blown sideways every few seconds, m.
   double climbs = 0;               ///< How far it rises and sinks again, m.
   bool return_reversed = false;    ///< The town's route ends down its first street in the opposite direction.
-  Motion motion{};                 ///< T_world_body, in place of the route and all of the above but the duration.
+  /// T_world_body, in place of the route and all of the above but the duration. Several threads may call it at once.
+  Motion motion{};
 
   std::vector<Span> darkness{};
   ImuOptions imu{};

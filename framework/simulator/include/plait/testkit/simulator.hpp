@@ -68,10 +68,21 @@ class Playback {
     std::int64_t count = 0;
   };
 
+  struct Due {
+    Message message;
+    std::int64_t count = 0;
+    double progress = 0;
+  };
+
+  /// Makes the next few messages, on all threads.
+  void make_more();
+
   Simulation simulation_;
   Span span_;
   bool colour_;
   std::vector<Cursor> cursors_;
+  std::vector<Due> made_;
+  std::size_t given_ = 0;
   double progress_ = 0;
 };
 
