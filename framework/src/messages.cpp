@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <span>
 #include <utility>
 
@@ -29,24 +28,21 @@ const Value& field_of(const Record& record, std::string_view field, std::string_
   throw InputError(fmt::format("a {} message has no {} `{}`; it has: {}", record.type, kind, field, names));
 }
 
-void sort_slice(std::span<LidarPoint> slice) {
-  constexpr std::size_t kLongSlice = 128;
-  auto next = std::ranges::is_sorted_until(slice, {}, &LidarPoint::offset);
-  if (next != slice.end() && slice.size() > kLongSlice) {
-    std::ranges::stable_sort(slice, {}, &LidarPoint::offset);
-    return;
-  }
-  for (; next != slice.end(); ++next) {
+/// For points that are all near their places.
+void sort_by_insertion(std::span<LidarPoint> points) {
+  for (auto next = points.begin() + 1; next != points.end(); ++next) {
+    if (next[-1].offset <= next->offset) continue;
     const LidarPoint point = *next;
     auto place = next;
-    for (; place != slice.begin() && place[-1].offset > point.offset; --place) *place = place[-1];
+    for (; place != points.begin() && place[-1].offset > point.offset; --place) *place = place[-1];
     *place = point;
   }
 }
 
-/// A stable counting sort into slices of time. The beams of one firing share a time, so most slices come out sorted.
+/// A stable counting sort into about as many slices of time as there are points. Few slices then need sorting.
 void sort_by_offset(std::vector<LidarPoint>& points) {
-  constexpr int kSliceBits = 13;
+  constexpr std::uint32_t kLongSlice = 32;
+  const auto slice_bits = static_cast<int>(std::bit_width(points.size() - 1));
   std::int32_t earliest = points.front().offset;
   std::int32_t latest = earliest;
   for (const LidarPoint& point : points) {
@@ -56,20 +52,26 @@ void sort_by_offset(std::vector<LidarPoint>& points) {
   const auto since_earliest = [=](std::int32_t offset) {
     return static_cast<std::uint32_t>(offset) - static_cast<std::uint32_t>(earliest);
   };
-  const int shift = std::max(static_cast<int>(std::bit_width(since_earliest(latest))) - kSliceBits, 0);
+  const int shift = std::max(static_cast<int>(std::bit_width(since_earliest(latest))) - slice_bits, 0);
 
   std::vector<std::uint32_t> next((since_earliest(latest) >> shift) + 1);
   for (const LidarPoint& point : points) ++next[since_earliest(point.offset) >> shift];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> long_slices;
+  std::uint32_t begin = 0;
+  for (std::uint32_t& count : next) {
+    if (count > kLongSlice) long_slices.emplace_back(begin, count);
+    begin += std::exchange(count, begin);
+  }
   thread_local std::vector<LidarPoint> spare;
   std::vector<LidarPoint> sorted = std::move(spare);
   sorted.resize(points.size());
   for (const LidarPoint& point : points) sorted[next[since_earliest(point.offset) >> shift]++] = point;
 
-  auto begin = sorted.begin();
-  for (const std::uint32_t end : next) {
-    sort_slice({begin, sorted.begin() + end});
-    begin = sorted.begin() + end;
+  if (!std::ranges::is_sorted(sorted, {}, &LidarPoint::offset)) {
+    for (const auto& [first, count] : long_slices) {
+      std::ranges::stable_sort(std::span(sorted).subspan(first, count), {}, &LidarPoint::offset);
+    }
+    sort_by_insertion(sorted);
   }
   spare = std::exchange(points, std::move(sorted));
 }

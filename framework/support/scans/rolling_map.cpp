@@ -3,6 +3,12 @@
 #include <utility>
 
 namespace plait {
+namespace {
+
+/// The table is larger than the cache, so a point's slot starts to load this many points before its turn.
+constexpr std::size_t kAhead = 16;
+
+}  // namespace
 
 void RollingMap::add(const FrameResult& frame, const Estimate& posterior) {
   scan_.clear();
@@ -20,7 +26,10 @@ void RollingMap::add(const FrameResult& frame, const Estimate& posterior) {
     }
   }
   if (options_.map_points == 0) return;
-  for (const Point& point : scan_) insert(point);
+  for (std::size_t i = 0; i < scan_.size(); ++i) {
+    if (i + kAhead < scan_.size()) occupied_.prefetch(key_at(scan_[i + kAhead]));
+    insert(scan_[i]);
+  }
 }
 
 std::uint64_t RollingMap::key_at(const Point& point) const {
@@ -31,6 +40,7 @@ void RollingMap::insert(const Point& point) {
   if (std::exchange(occupied_.insert(key_at(point)), true)) return;
   if (map_.size() < options_.map_points) return map_.push_back(point);
   occupied_.erase(key_at(map_[oldest_]));
+  occupied_.prefetch(key_at(map_[(oldest_ + kAhead) % map_.size()]));
   map_[oldest_] = point;
   oldest_ = (oldest_ + 1) % map_.size();
 }

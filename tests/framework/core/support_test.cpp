@@ -1,8 +1,10 @@
-// What plugins share: anchors and tables of cells.
+// What plugins share: anchors, tables of cells and threads.
 #include <gtest/gtest.h>
 
 #include <map>
+#include <numeric>
 
+#include "plait/parallel.hpp"
 #include "plait/support/anchor.hpp"
 #include "plait/support/cells/cell_table.hpp"
 #include "plait/testkit/checks.hpp"
@@ -115,6 +117,22 @@ TEST(CellTables, AgreeWithAMapUnderInsertsAndErases) {
     table.clear();
     EXPECT_EQ(table.size(), 0U);
     EXPECT_EQ(table.find(expected.begin()->first), nullptr);
+  }
+}
+
+TEST(ParallelInOrder, FinishesInOrderAndPassesOnAFailure) {
+  std::vector<std::size_t> expected(100);
+  std::iota(expected.begin(), expected.end(), 0);
+  for (const int threads : {1, 3}) {
+    const ThreadLimit limit(threads);
+    std::vector<std::size_t> finished;
+    const auto make = [&](std::size_t i) {
+      if (i == expected.size()) throw std::out_of_range("one too many");
+      return [&finished, i] { finished.push_back(i); };
+    };
+    parallel_in_order(expected.size(), make);
+    EXPECT_EQ(finished, expected);
+    EXPECT_THROW(parallel_in_order(expected.size() + 1, make), std::out_of_range);
   }
 }
 

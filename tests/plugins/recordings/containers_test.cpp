@@ -101,6 +101,32 @@ TEST(Containers, ThreadsChangeNeitherMessagesNorNotes) {
   }
 }
 
+TEST(Containers, ThreadsChangeNothingInLargeZstdMessagesAndFiles) {
+  // Noise after a message's last field makes it large. Zeros after that make some grow manyfold.
+  std::vector<Stored> large = numbered_samples(Ros::k2);
+  testkit::Random random;
+  for (std::size_t i = 0; i < large.size(); i += 3) {
+    for (int k = 0; k < 40'000; ++k) large[i].data += static_cast<char>(random.bits());
+    if (i % 30 == 0) large[i].data.append(500'000, '\0');
+  }
+  std::vector<Stored> squeezed = large;
+  for (Stored& message : squeezed) message.data = compressed("zstd", message.data);
+  const Scratch scratch;
+  const auto file = scratch.write("whole.mcap.zstd", compressed("zstd", mcap(large, Ros::k2)));
+  const auto messages = scratch.write("messages.mcap", mcap(squeezed, Ros::k2));
+  squeezed[102].data[4] = '\xFF';
+  const auto damaged = scratch.write("damaged.mcap", mcap(squeezed, Ros::k2));
+  for (const int threads : {1, 2, 7}) {
+    SCOPED_TRACE(threads);
+    const ThreadLimit limit(threads);
+    expect_samples(read(file, imu_rig()), 0, kSamples);
+    expect_samples(read(messages, imu_rig()), 0, kSamples);
+    const Reading reading = read(damaged, imu_rig());
+    EXPECT_EQ(reading.messages.size(), kSamples - 1);
+    EXPECT_THAT(reading.notes, ElementsAre(HasSubstr("1 compressed message(s) were damaged")));
+  }
+}
+
 TEST(Containers, AFileCutAnywhereGivesItsFirstMessagesAndSaysSo) {
   const Scratch scratch;
   for (const auto& [name, bytes] : every_container()) {

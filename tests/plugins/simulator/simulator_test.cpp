@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "plait/error.hpp"
+#include "plait/parallel.hpp"
 #include "plait/pipeline.hpp"
 #include "plait/testkit/scratch.hpp"
 #include "plait/testkit/simulation.hpp"
@@ -22,6 +23,36 @@ TEST(Simulator, OpensEveryShippedScene) {
     ++scenes;
   }
   EXPECT_GE(scenes, scene_names().size());
+}
+
+/// A moment of a scene, as numbers.
+std::vector<double> opening_of(Source& source) {
+  const Rig rig = source.rig().value();
+  source.select(rig, {{0, 1, 2, 3, 4}, from_seconds(2), from_seconds(0.3)});
+  std::vector<double> numbers;
+  while (const std::optional<Message> message = source.next()) {
+    numbers.push_back(seconds_at(message->stamp()));
+    if (const auto* sample = std::get_if<ImuSample>(&message->data)) {
+      numbers.push_back(sample->angular_rate.sum() + sample->specific_force.sum());
+    } else if (const auto* scan = std::get_if<std::shared_ptr<const Scan>>(&message->data)) {
+      for (const LidarPoint& point : (*scan)->points) numbers.push_back(point.position.sum());
+    } else if (const auto* image = std::get_if<std::shared_ptr<const Image>>(&message->data)) {
+      numbers.insert(numbers.end(), (*image)->grey.begin(), (*image)->grey.end());
+    } else {
+      for (const auto& [name, value] : std::get<std::shared_ptr<const Record>>(message->data)->fields) {
+        numbers.push_back(std::get<double>(value));
+      }
+    }
+  }
+  return numbers;
+}
+
+TEST(Simulator, HasTheDefaultsThatTheManualStatesOnAnyNumberOfThreads) {
+  const std::vector<double> stated = opening_of(*open_source("docs/examples/every_key.sim.yaml"));
+  const ThreadLimit limit(1);
+  const std::vector<double> plain = opening_of(*open_scene("scene: room\nwheels: {}\ngnss: {}\n"));
+  EXPECT_GT(plain.size(), 200'000);
+  EXPECT_THAT(stated, testing::Pointwise(testing::DoubleNear(1e-4), plain));
 }
 
 TEST(Simulator, PlaysWhatTheFileSaysUnderTheUsersNumbering) {

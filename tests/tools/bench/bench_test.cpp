@@ -56,6 +56,15 @@ class Bench : public testing::Test {
   testkit::Scratch scratch;
 };
 
+TEST_F(Bench, ReadsTheManualsSuite) {
+  for (const char* file : {"hall.bag", "2026/yard", "yard-rtk.csv", "cart.yaml"}) scratch.write(file, "");
+  const Suite suite = load_suite(scratch.write("suite.yaml", testkit::read_file("docs/examples/suite.yaml")), {});
+  EXPECT_EQ(suite.recordings.size(), 3);
+  EXPECT_EQ(suite.systems.size(), 5);
+  EXPECT_EQ(suite.seconds, Suite().seconds);
+  EXPECT_EQ(suite.memory_mb, Suite().memory_mb);
+}
+
 TEST_F(Bench, MarksEachWayOfFailingAndEachMeanThatItTouches) {
   scratch.write("ready/a.txt", walk(0.02));
   scratch.write("half.txt", walk(0.02, 20));
@@ -249,6 +258,7 @@ TEST_F(Bench, RefusesAFaultySuiteBeforeAnyRun) {
 TEST_F(Bench, ShippedSuitesAreValidAndFindTheirDataSets) {
   const std::map<std::string, std::pair<std::string, std::string>> layouts = {
       {"course", {"wall.bag", "wall.gt.tum"}},
+      {"field-course", {"lift.bag", "lift.gt.tum"}},
       {"hilti22", {"bags/exp14_basement_2.bag", "truth/exp14_basement_2_imu.txt"}},
       {"newer-college", {"1/2021-07-01-10-37-38-quad-easy.bag", "1/ground_truth/tum_format/gt-nc-quad-easy.csv"}},
       {"ntu-viral", {"eee_01/eee_01.bag", "gt/eee_01/ground_truth.csv"}},
