@@ -96,7 +96,9 @@ TEST(Field, HoldsInAWood) {
 TEST(Field, FollowsTheBuildingInALift) {
   const Simulation simulation(scenario_of("lift"));
   for (const char* policy : {"noise_floor", "fixed_lag"}) {
-    EXPECT_LT(run_default(simulation, {std::string("fusion.plugin=") + policy}).error, 0.05);
+    const Trial trial = run_default(simulation, {std::string("fusion.plugin=") + policy});
+    EXPECT_LT(trial.error, 0.05);
+    EXPECT_FALSE(trial.outcome.faults.contains("lift: " + std::string(kDeadReckoning)));
   }
 }
 

@@ -257,6 +257,17 @@ TEST(Mishaps, AStartAtSpeedInABareCorridorIsNotTakenForRest) {
   EXPECT_GT(10 * trial.degraded, 9 * std::ssize(trial.frames));
 }
 
+TEST(Mishaps, AStartInAMovingLiftSpoilsTheRun) {
+  Scenario scenario = scenario_of("lift");
+  scenario.cameras.clear();
+  const Simulation simulation(scenario);
+  std::vector<Message> messages = record(simulation);
+  const auto is_rising = [&](const Message& message) { return simulation.truth(message.stamp()).velocity.z() > 0.8; };
+  messages.erase(messages.begin(), std::ranges::find_if(messages, is_rising));
+  const Trial trial = run_trial(Pipeline::load("lio"), simulation, messages);
+  EXPECT_THAT(trial.outcome.faults, Contains(Key(HasSubstr(kDeadReckoning))));
+}
+
 TEST(Mishaps, ALidarThatEndsEarlySpoilsTheRun) {
   Scenario scenario = scenario_of("room");
   scenario.cameras.clear();

@@ -39,6 +39,12 @@ void play(const std::vector<View>& views, std::ptrdiff_t first, std::ptrdiff_t l
   localiser.restart();
 }
 
+/// A part that was never placed, or not again once the map had contradicted it. It would erase the other visits' walls.
+const Localiser::Stretch* first_stray(const std::vector<Localiser::Stretch>& stretches) {
+  const auto found = std::ranges::find_if(stretches, [](const auto& stretch) { return !stretch.placed_at; });
+  return found == stretches.end() ? nullptr : &*found;
+}
+
 }  // namespace
 
 placing::Placement::Verdict place(Visit& visit, placing::Map& map) {
@@ -46,24 +52,20 @@ placing::Placement::Verdict place(Visit& visit, placing::Map& map) {
   Localiser forwards(map);
   play(visit.views, 0, std::ssize(visit.views) - 1, forwards);
   const std::vector<Localiser::Stretch>& stretches = forwards.stretches();
-  const auto placed =
-      std::ranges::find_if(stretches, [](const auto& stretch) { return stretch.placed_at.has_value(); });
   const auto why_not = [](const auto& stretch) {
     return stretch.looked_alike ? Verdict::kLookAlike : Verdict::kNoMatch;
   };
-  if (placed == stretches.end()) return why_not(stretches.front());
-  // A part that the map contradicts would erase the other visits' walls.
-  const auto stray = std::find_if(placed, stretches.end(), [](const auto& stretch) { return !stretch.placed_at; });
-  if (stray != stretches.end()) return why_not(*stray);
+  if (const auto* stray = first_stray(stretches)) return why_not(*stray);
 
   // What came before the first unique place is followed backwards from there.
   Correction correction;
   for (const auto& stretch : stretches) std::ranges::copy(stretch.anchors, std::back_inserter(correction.anchors));
-  const auto found = std::ranges::find(visit.views, placed->placed_at, &View::stamp);
+  const auto found = std::ranges::find(visit.views, stretches.front().placed_at, &View::stamp);
   Localiser backwards(map);
   const Pose T_map_visit = correction.apply(found->stamp, found->T_map_view) * found->T_map_view.inverse();
   backwards.assume(T_map_visit);
   play(visit.views, found - visit.views.begin(), 0, backwards);
+  if (const auto* stray = first_stray(backwards.stretches())) return why_not(*stray);
   std::erase_if(correction.anchors, [&](const Correction::Anchor& anchor) { return anchor.stamp <= found->stamp; });
   correction.anchors.push_back({found->stamp, T_map_visit});
   for (const Localiser::Stretch& stretch : backwards.stretches()) {

@@ -22,6 +22,8 @@ constexpr double kFarthestPause = 10;         ///< and m.
 /// Furniture that has moved raises the conflict little by little, and another place does so at once.
 constexpr double kSuddenConflict = 0.25;
 constexpr double kUtterConflict = 0.55;
+/// What the map saw only from afar has holes, through which its beams seem to have passed.
+constexpr double kConflictAtEdge = 0.8;
 
 }  // namespace
 
@@ -73,7 +75,8 @@ void Localiser::follow(const Leg& leg, Guess quality) {
   const bool telling = 20 * evidence.count(Finding::kContradicted) > std::ssize(evidence.findings);
   // Once in doubt, it takes better evidence to go on.
   const double allowed = std::min(usual_conflict_ + kSuddenConflict / (contradicted_ > 0 ? 2 : 1), kUtterConflict);
-  const bool against = telling && evidence.conflict() > allowed;
+  const bool against = telling && evidence.conflict() > (at_edge_ ? kConflictAtEdge : allowed);
+  at_edge_ = !covered && !against && contradicted_ == 0;
   if (!against && covered && fitted.free_directions < 6 && (contradicted_ == 0 || evidence.support() > 0.5)) {
     contradicted_ = 0;
     usual_conflict_ += (evidence.conflict() - usual_conflict_) / 3;
@@ -129,6 +132,7 @@ std::optional<Pose> Localiser::locate(std::optional<Hint> hint) {
 /// Starts a track at the oldest leg that is still at hand.
 void Localiser::take_up(const Pose& T_map_odom) {
   hint_.reset();
+  at_edge_ = false;
   usual_conflict_ = kUtterConflict - kSuddenConflict;
   track_.emplace(recent_.front(), T_map_odom);
   for (const Leg& leg : recent_) {

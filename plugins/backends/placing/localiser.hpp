@@ -65,6 +65,7 @@ class Localiser {
   std::optional<Pose> assumed_;
   std::size_t contradicted_ = 0;  ///< Legs in a row.
   double usual_conflict_ = 0;     ///< Of the latest legs that fitted.
+  bool at_edge_ = false;          ///< The map knew little of the last leg, and nothing against it.
   Stamp sought_since_ = 0;
   Stamp next_search_ = 0;
   Vec3 searched_at_ = Vec3::Zero();

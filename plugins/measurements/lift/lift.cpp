@@ -18,6 +18,8 @@ constexpr double kStillSeconds = 0.8;
 constexpr double kLag = 4;
 /// Whoever moves faster than this against the walls is not standing in a lift, m/s.
 constexpr double kFastestInside = 0.6;
+/// A ride that adds this much to the height's σ spoils the run, m.
+constexpr double kMostHeightSigma = 1;
 
 /// In a lift the LiDAR and the camera see nothing move, and only the IMU knows better. When they part that way in a
 /// small room, this lets the room accelerate along gravity. The velocity stays the one against the room, and every
@@ -68,13 +70,7 @@ class Lift final : public Measurement {
     if (phase_ == Phase::kStopping) {
       restart();
     } else if (phase_ == Phase::kRiding) {
-      const Vec2 cabin = posterior.state().block(cabin_).cwiseAbs();
-      const double speed_sigma = std::sqrt(posterior.covariance(posterior.variable(cabin_))(0, 0));
-      const bool left = fit.median_range > 2 * max_range_;
-      still_seconds_ = left || (cabin[0] < kStillSpeed + 3 * speed_sigma && cabin[1] < kStillAcceleration)
-                           ? still_seconds_ + seconds_
-                           : 0;
-      if (still_seconds_ > kStillSeconds) phase_ = Phase::kStopping;
+      ride(posterior, fit);
     } else {
       watch(memory, inside);
     }
@@ -83,12 +79,19 @@ class Lift final : public Measurement {
   void report(Report& report) const override {
     report.add("riding", phase_ == Phase::kStanding ? 0 : 1);
     if (phase_ != Phase::kStanding) report.doubt(Status::kDegraded, "in a lift, the height rests on the IMU alone");
+    if (!adrift_) return;
+    report.fault(kDeadReckoning);
+    report.note(
+        "The height may be wrong: the IMU alone could not follow a ride in a lift. Walk about for some seconds "
+        "before one.");
   }
 
   void restart() override {
     phase_ = Phase::kStanding;
     surprise_ = {};
-    still_seconds_ = 0;
+    still_seconds_ = height_sigma_ = 0;
+    walked_.setZero();
+    adrift_ = false;
   }
 
  private:
@@ -101,6 +104,19 @@ class Lift final : public Measurement {
   Gaussian climb(const Estimate& estimate) const {
     return {up_.dot(estimate.navigation().velocity),
             up_.dot(Mat3(estimate.covariance(estimate.variable(kVelocity))) * up_)};
+  }
+
+  /// A ride is over when the cabin stands, or else when the rig has plainly left it. Then the IMU has miscounted.
+  void ride(const Estimate& posterior, const ScanFit::Summary& fit) {
+    const Vec2 cabin = posterior.state().block(cabin_).cwiseAbs();
+    const double speed_sigma = std::sqrt(posterior.covariance(posterior.variable(cabin_))(0, 0));
+    walked_ += seconds_ * posterior.navigation().velocity;
+    height_sigma_ += seconds_ * speed_sigma;
+    const bool left = fit.median_range > 2 * max_range_ || walked_.norm() > max_range_;
+    const bool slow = cabin[0] < kStillSpeed + 3 * speed_sigma;
+    still_seconds_ = left || (slow && cabin[1] < kStillAcceleration) ? still_seconds_ + seconds_ : 0;
+    if (still_seconds_ > kStillSeconds) phase_ = Phase::kStopping;
+    adrift_ = height_sigma_ > kMostHeightSigma || (phase_ == Phase::kStopping && !slow);
   }
 
   /// What the updates took from the IMU's climbing speed is the cabin's, if it is more than noise.
@@ -147,6 +163,9 @@ class Lift final : public Measurement {
   Phase phase_ = Phase::kStanding;
   Gaussian surprise_;
   double still_seconds_ = 0;
+  Vec3 walked_ = Vec3::Zero();  ///< Against the walls, since the ride began.
+  double height_sigma_ = 0;     ///< What the ride has added.
+  bool adrift_ = false;
 
   // This frame's.
   double seconds_ = 0;

@@ -190,6 +190,24 @@ TEST(Merging, BendsAVisitThatStartsOutsideTheMap) {
   }
 }
 
+TEST(Merging, RefusesAVisitWithAPartThatTheMapContradicts) {
+  const Simulation town = scene("town");
+  Map map = map_of(visit_of(town, 0, 34));
+  const Visit elsewhere = visit_of(scene("warehouse"), 1, 12);
+  for (const bool earlier : {true, false}) {
+    Visit visit = visit_of(town, 20, 30);
+    const View joint = earlier ? visit.views.front() : visit.views.back();
+    const View& end = earlier ? elsewhere.views.back() : elsewhere.views.front();
+    for (View view : elsewhere.views) {
+      view.stamp += joint.stamp - end.stamp + from_seconds(earlier ? -0.5 : 0.5);
+      view.T_map_view.p += joint.T_map_view.p - end.T_map_view.p;
+      visit.views.push_back(view);
+    }
+    std::ranges::sort(visit.views, {}, &View::stamp);
+    EXPECT_NE(merge::place(visit, map), Placement::Verdict::kUnique) << earlier;
+  }
+}
+
 TEST(Merging, DropsWhatStoodThereOnOneVisitOnly) {
   std::vector<Visit> visits{visit_of(scene("room"), 0, 18), visit_of(scene("room", Pattern::kDome), 0, 18)};
   Cloud screen(400);
