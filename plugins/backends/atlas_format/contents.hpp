@@ -9,7 +9,7 @@
 
 #include "plait/geometry.hpp"
 
-/// What an atlas holds, and its bytes. docs/atlas.md states them, and stored atlases depend on them.
+/// What an atlas holds, and its bytes. docs/atlas-format.md states them, and stored atlases depend on them.
 namespace plait::atlas {
 
 using Cloud = std::vector<Eigen::Vector3f>;
