@@ -209,7 +209,7 @@ void Playback::make_more() {
   const std::vector<Stream>& streams = simulation_.parts_->streams;
   const auto arrival = [&](const Cursor& cursor) { return streams[cursor.sensor].arrives(cursor.count); };
   // Only scans and images take long, and much memory.
-  for (int room = 4 * thread_limit(); room > 0 && made_.size() < 1000 && !cursors_.empty();) {
+  for (int room = std::min(4 * thread_limit(), 32); room > 0 && made_.size() < 1000 && !cursors_.empty();) {
     Cursor& cursor = *std::ranges::min_element(cursors_, {}, arrival);
     if (arrival(cursor) > span_.to + 1e-9) break;
     const double progress = std::min((arrival(cursor) - span_.from) / (span_.to - span_.from + 1e-9), 1.0);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 #include <numbers>
 
@@ -64,17 +65,21 @@ class Colmap final : public Sink {
     model_->add_landmarks(tracker_->retire(true));
   }
 
-  /// The pieces of a run share no frame, so each is a model.
   void close(const Correction& correction) override {
-    restart();
+    errand_.finish_then([&] { save(correction); });
+  }
+
+ private:
+  /// The pieces of a run share no frame, so each is a model.
+  void save(const Correction& correction) {
+    model_->add_landmarks(tracker_->retire(true));
     pieces_.tie(correction);
-    for (std::size_t piece = 0; piece < pieces_.count(); ++piece) {
+    for (std::size_t piece = 0; piece < std::min(pieces_.count(), mapping::kMostPieces); ++piece) {
       model_->write(piece, refinement_ == nullptr ? correction : refinement_->for_cameras(), pieces_);
     }
     model_.reset();
   }
 
- private:
   void add(const mapping::Photo& photo) {
     const Undistorter& undistorter = undistorters_[photo.camera];
     const std::string name = fmt::format("cam{}_{}.jpg", photo.camera + 1, photo.image->stamp);

@@ -30,15 +30,15 @@ void Model::add_landmarks(std::span<const Landmark> landmarks) {
   std::vector<Point> points;
   std::vector<Landmark::Link> links;
   for (const Landmark& landmark : landmarks) {
-    if (landmark.track.size() < 2) continue;
+    std::span track(landmark.track);
+    if (track.back().image == images_.size()) track = track.first(track.size() - 1);  // That image failed to be saved.
+    if (track.size() < 2) continue;
     if (landmark.id >= kept_.size()) kept_.resize(landmark.id + 1, false);
     kept_[landmark.id] = true;
     const Eigen::Array3i colour = (landmark.colour + 0.5F).cast<int>();
-    points.push_back({landmark.id,
-                      landmark.position,
-                      {colour[0], colour[1], colour[2]},
-                      static_cast<std::uint32_t>(landmark.track.size())});
-    links.insert(links.end(), landmark.track.begin(), landmark.track.end());
+    points.push_back(
+        {landmark.id, landmark.position, {colour[0], colour[1], colour[2]}, static_cast<std::uint32_t>(track.size())});
+    links.insert(links.end(), track.begin(), track.end());
   }
   batches_.push_back({spool_.append(points), spool_.append(links)});
 }
@@ -49,6 +49,7 @@ void Model::write(std::size_t piece, const Correction& correction, const Pieces&
     const auto& [stamp, pose] = images_[i].odometry;
     if (pieces.at(stamp) == piece) T_camera_map[i] = correction.apply(stamp, pose).inverse();
   }
+  if (piece > 0 && std::ranges::none_of(T_camera_map, [](const auto& pose) { return pose.has_value(); })) return;
   const std::filesystem::path folder = folder_ / "sparse" / std::to_string(piece);
   std::filesystem::create_directories(folder);
   write_cameras(folder / "cameras.txt");

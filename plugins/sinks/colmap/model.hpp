@@ -47,7 +47,7 @@ class Model {
   /// Takes landmarks whose tracks have ended, and keeps those that two or more images saw.
   void add_landmarks(std::span<const Landmark> landmarks);
 
-  /// Writes the images and landmarks of one of the pieces, to the folder sparse/`piece`.
+  /// Writes the images and landmarks of one of the pieces, to the folder sparse/`piece`. Only the first may be empty.
   void write(std::size_t piece, const Correction& correction, const Pieces& pieces) const;
 
  private:

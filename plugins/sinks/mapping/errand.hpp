@@ -24,6 +24,17 @@ class Errand {
     running_.get();
   }
 
+  /// Calls `save` even if a job has failed, so that what came before it is not lost.
+  void finish_then(const std::function<void()>& save) {
+    try {
+      finish();
+    } catch (const std::exception&) {
+      save();
+      throw;
+    }
+    save();
+  }
+
  private:
   /// Two batches hold on to their scans and images, and the loop waits only between batches.
   static constexpr std::size_t kBatch = 6;

@@ -20,7 +20,8 @@ using Vector = hn::Vec<Floats>;
 HWY_INLINE Vector all(float value) { return hn::Set(Floats(), value); }
 
 /// Calls `work(i, x, y, z, range)` for each vector of placed points from the `i`th on. The last is filled up with NaN,
-/// because Highway 1.0 gathers with the unused lanes of a short vector too.
+/// which no test passes. A shorter vector would not do: Highway 1.0 also gathers from the addresses in its unused
+/// lanes.
 template <class Work>
 HWY_INLINE void for_vectors(const Points& points, const Work& work) {
   const auto place = [&](std::size_t i, const float* xyz, std::size_t stride) {

@@ -13,6 +13,9 @@
 
 namespace plait::mapping {
 
+/// Of a run's pieces, the longest so many get a map.
+inline constexpr std::size_t kMostPieces = 9;
+
 /// An image that a map keeps, with what the LiDARs knew of its view.
 struct Photo {
   struct Sighting {

@@ -76,20 +76,22 @@ class PointCloud final : public Sink {
   }
 
   void close(const Correction& correction) override {
-    errand_.finish();
+    errand_.finish_then([&] { save(correction); });
+  }
+
+ private:
+  static constexpr double kFloatsReach = 3e4;  ///< Up to here a float holds a coordinate to a millimetre, m.
+
+  void save(const Correction& correction) {
     if (backlog_) std::exchange(backlog_, nullptr)->place(*refinement_, *sweeps_);
     sweeps_->flush();
     if (refinement_ == nullptr) sweeps_->place(correction);
     if (album_) album_->place(refinement_ == nullptr ? correction : refinement_->for_cameras());
     pieces_.tie(correction);
-    for (std::size_t piece = 0; piece < std::min(pieces_.count(), kMostFiles); ++piece) write_file(piece);
+    for (std::size_t piece = 0; piece < std::min(pieces_.count(), mapping::kMostPieces); ++piece) write_file(piece);
     sweeps_.reset();
     album_.reset();
   }
-
- private:
-  static constexpr std::size_t kMostFiles = 9;
-  static constexpr double kFloatsReach = 3e4;  ///< Up to here a float holds a coordinate to a millimetre, m.
 
   /// The pieces of a run share no frame, so each has a file.
   void write_file(std::size_t piece) const {

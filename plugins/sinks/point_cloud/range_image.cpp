@@ -1,7 +1,6 @@
 #include "range_image.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace plait::point_cloud {
 namespace {
@@ -9,6 +8,7 @@ namespace {
 using mapping::kernels::kColumns;
 using mapping::kernels::kRows;
 
+constexpr int kSpareBins = 1;  ///< count_nearer() reads past the last.
 constexpr int kWidestGap = 2;  ///< How many bins away the beams on each side may be.
 constexpr std::uint16_t kNoReturn = 0xFFFF;
 constexpr float kMargin = 0.08F;  ///< m.
@@ -42,7 +42,7 @@ RangeImage::Ranges enclose(const RangeImage::Ranges& ranges, int row_step, int c
 
 }  // namespace
 
-RangeImage::RangeImage(const mapping::PlacedPoints& returns) : ranges_(kRows * kColumns + 1, kNoReturn) {
+RangeImage::RangeImage(const mapping::PlacedPoints& returns) : ranges_(kRows * kColumns + kSpareBins, kNoReturn) {
   std::vector<std::int32_t> bins(mapping::PlacedPoints::kBatch);
   std::vector<float> metres(bins.size());
   returns.for_batches([&](Eigen::Index /*first*/, const mapping::kernels::Points& batch) {

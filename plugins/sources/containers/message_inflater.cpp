@@ -79,18 +79,18 @@ std::optional<Packet> MessageInflater::next() {
     ++given_;
     if (!message.compressed) return message.packet;
     read_ahead();
-    if (const std::optional<Bytes> data = message.inflate())
+    if (const std::optional<Bytes> data = message.inflate(buffer_))
       return Packet{message.packet.channel, message.packet.recorded, *data};
   }
 }
 
-std::optional<Bytes> MessageInflater::Waiting::inflate() {
+std::optional<Bytes> MessageInflater::Waiting::inflate(Buffer& otherwise) {
   try {
     if (ahead.valid()) return ahead.get();
   } catch (const Damage&) {  // NOLINT(bugprone-empty-catch): it may only be larger than usual.
   }
   try {
-    return inflate_message(packet.data, kMaxMessageBytes, inflated);
+    return inflate_message(packet.data, kMaxMessageBytes, otherwise);
   } catch (const Damage&) {
     return std::nullopt;
   }

@@ -33,8 +33,8 @@ class MessageInflater {
     bool large = false;
     std::future<Bytes> ahead;  ///< Of a large one, which a thread of its own decompresses.
 
-    /// Nothing if it is damaged.
-    std::optional<Bytes> inflate();
+    /// Nothing if it is damaged. Unless a thread has done the work, the result lies in `otherwise`.
+    std::optional<Bytes> inflate(Buffer& otherwise);
   };
 
   bool is_compressed(const Packet& packet) const;
@@ -47,6 +47,7 @@ class MessageInflater {
   std::deque<Waiting> waiting_;  ///< The first is the one that next() gave last.
   std::size_t large_ = 0;        ///< How many of them are.
   std::vector<Waiting> spare_;   ///< Large ones that are done with, for their memory.
+  Buffer buffer_;
   std::size_t given_ = 0;
   std::exception_ptr failure_;  ///< What `read` threw after them.
   std::size_t skipped_ = 0;

@@ -121,8 +121,9 @@ void decompress_file(const fs::path& from, const fs::path& to) {
     if (written > kMaxMessageBytes + kMaxCompressionRatio * (read - in.size())) {
       throw Damage("it grows over a thousandfold when decompressed; if that is right, run `zstd -d` on it first");
     }
+    std::swap(buffers[0], buffers[1]);
     parallel_chunks(2, 1, [&](std::size_t task, std::size_t /*end*/) {
-      if (task == 0) piece = fill(buffers[written / kCopyBytes % 2]);
+      if (task == 0) piece = fill(buffers[0]);
       if (task == 1) output << text;
     });
   }

@@ -285,6 +285,23 @@ Vec3 three(const std::vector<std::string>& words, std::size_t first) {
   return {std::stod(words.at(first)), std::stod(words.at(first + 1)), std::stod(words.at(first + 2))};
 }
 
+TEST_F(MapSinks, ColmapKeepsItsModelWhenTheLastImageCannotBeSaved) {
+  for (const int threads : {1, 3}) {
+    const ThreadLimit limit(threads);
+    fs::remove_all(folder / "colmap");
+    run("colmap", rig_with(1, 1));
+    const auto whole = table("images.txt");
+    const fs::path last = folder / "colmap/images" / whole[whole.size() - 2].back();
+    fs::remove(last);
+    fs::create_directory(last);
+    EXPECT_ANY_THROW(run("colmap", rig_with(1, 1)));
+    ASSERT_EQ(table("images.txt").size(), whole.size() - 2);
+    const auto landmarks = table("points3D.txt");
+    EXPECT_GT(landmarks.size(), 50U);
+    for (const auto& landmark : landmarks) EXPECT_LT(std::stoul(landmark[landmark.size() - 2]), whole.size() / 2);
+  }
+}
+
 TEST_F(MapSinks, ColmapHasAModelForEachPieceOfARun) {
   restart_frame = 20;
   run("colmap", rig_with(1, 1));
