@@ -3,6 +3,7 @@ description: A LiDAR update, then a visual one against a lasting map of patches,
 frames: {end_at: camera}
 nodes:
   motion: {plugin: imu_motion}
+  # No octree: the papers' pipelines share one front end.
   # In small voxels, the rings on a road fit false planes that hold a car back.
   map: {plugin: voxel_planes, voxel_size: 0.5, min_points: 15, follow_scale: 2.5}
   lidar:
@@ -12,7 +13,7 @@ nodes:
     # Leaves and voxels follow the scene, up to the 0.5 m and 1 m that the papers use outdoors.
     leaf_size: 0.125
     target_leaves: 2500
-    max_points: 12000
+    max_points: 12000  # It bounds the time.
     continuous: true  # A scan that moves rigidly does not show its time offset.
     fitted_noise: true
     variance_floor: 1e-4

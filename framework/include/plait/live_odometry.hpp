@@ -52,8 +52,8 @@ struct LiveOptions {
   /// For each frame, with its readings and their poses. A plait::RollingMap makes the scan and a map of these.
   std::function<void(const FrameResult&, const Estimate& posterior)> on_estimate;
   /// For messages that are pushed as they happen. An IMU sample's push() calls `on_state` itself, whatever the
-  /// estimator is doing, and no frame waits for a backend. Whatever `overflow` says, push() never waits, and an
-  /// estimator that cannot keep up sheds scans and images.
+  /// estimator is doing, and frames wait for a backend only after a loss, or if it is a minute behind. Whatever
+  /// `overflow` says, push() never waits, and an estimator that cannot keep up sheds scans and images.
   bool real_time = false;
 };
 

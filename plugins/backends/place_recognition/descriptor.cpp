@@ -88,6 +88,7 @@ Descriptor::Descriptor(std::span<const Cloud> scans, double radius) {
     if (top != kEmpty) occupied.push_back(top);
   }
   if (occupied.empty()) occupied.push_back(0);
+  // Heights count from the floor, or they would depend on where zero is.
   const float floor = quantile(occupied, kFloorQuantile);
   const float span = std::max(quantile(occupied, kTopQuantile) - floor, kLeastSpan);
 
@@ -110,6 +111,7 @@ Descriptor::Match Descriptor::match(const Descriptor& other) const {
   const Rings ours = normalised();
   Eigen::Matrix<float, kRings, 2 * kSectors> theirs;
   theirs.leftCols<kSectors>() = theirs.rightCols<kSectors>() = other.normalised();
+  // Rings that both leave empty would match anything.
   const PerRing counts = ((key_.tail<kRings>() + other.key_.tail<kRings>()).array() > 0).cast<float>();
   const double occupied = counts.sum();
 

@@ -75,11 +75,13 @@ class ProgressiveCorrection final : public Backend {
     changed_ = true;
     const Pose earlier = correction_.apply(loop.earlier.stamp, loop.earlier.pose);
     const Pose later = T_goal_odom_ * loop.later.pose;
+    // The loop sees the drift since the last one, which has the allowance that the filter lacks.
     const Mat6 P = drift_.value_or(Mat6::Zero());
     const Mat6 gain = solve_positive(P + keyframe_chain::rotated(earlier.R, loop.covariance), P).transpose();
     drift_ = P - gain * P;
     if (keyframe_chain::agrees(loop, earlier.inverse() * later)) return;
 
+    // Equation 34 lacks an inverse, and with one it would depend on the origin.
     const Pose goal = boxplus(later, gain * boxminus(earlier * loop.T_earlier_later, later));
     T_goal_odom_ = goal * loop.later.pose.inverse();
     drift_at_ += goal.p - later.p;
@@ -96,6 +98,7 @@ class ProgressiveCorrection final : public Backend {
     changed_ = true;
   }
 
+  // The paper gives neither K nor what is small. Ten steps take a second, and these limits are within a frame's motion.
   int steps_ = 10;
   double small_step_ = 0.05;
   double small_turn_ = 0.01;

@@ -16,7 +16,8 @@ struct Keyframe {
 };
 
 /// Picks keyframes by the paper's equation 26, and gathers a few scans for each: one scan of a Livox sensor leaves
-/// most of its view empty. Frames between those cost nothing.
+/// most of its view empty. Frames between those cost nothing. Any rotation counts: pitching changes a narrow view as
+/// much as turning does.
 class Keyframer {
  public:
   void declare(Declaration& declaration);

@@ -108,6 +108,7 @@ class ScanContext final : public Backend, public ConstraintSource {
   }
 
   /// Whether a loop between the two would be long enough to matter, and within what the odometry can have drifted.
+  /// That saves the search on new ground, and rules out most look-alikes.
   bool may_loop(const Visit& earlier, const Visit& later) const {
     if (earlier.segment != later.segment) return true;
     const double length = later.travelled - earlier.travelled;
@@ -187,7 +188,8 @@ class ScanContext final : public Backend, public ConstraintSource {
     return fit.T_submap_cloud.p.norm() <= kSamePlace ? "loop" : "too_far";
   }
 
-  /// Equation 37, with the registration's own shape in place of the identity.
+  /// Equation 37, with the registration's own shape in place of the identity, which gives radians and metres one
+  /// weight.
   LoopConstraint to_loop(const StampedPose& earlier, const StampedPose& later, const Registration& fit) const {
     Mat6 covariance = noise_scale_ * fit.residual * fit.residual * solve_positive(fit.information, Mat6::Identity());
     covariance.diagonal().head<3>().array() += kLeastTurnSigma * kLeastTurnSigma;

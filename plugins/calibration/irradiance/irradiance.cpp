@@ -12,7 +12,7 @@ namespace plait::irradiance {
 
 /// The spatiotemporal paper's section 3. A tap's irradiance is B = τ g(I) / V(u), and its residual is the difference of
 /// log B between two images, scaled to grey levels. The unknowns of a comparison are log τ − log τ_reference, then the
-/// calibration θ: a₂, a₄ and the response's four coefficients.
+/// calibration θ: a₂, a₄ and the response's four coefficients. Minimising the plain difference of B would shrink τ.
 class Irradiance final : public Calibration, public Brightness {
  public:
   void declare(Declaration& declaration) override {

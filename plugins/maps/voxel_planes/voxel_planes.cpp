@@ -52,6 +52,7 @@ class VoxelPlanes final : public voxels::VoxelMap {
       support.add(by_shell[shell], Eigen::Vector3f::Zero());
       if (support.samples() < static_cast<float>(min_points_)) continue;
       const Shape shape(support);
+      // κ alone accepts a wide floor with clutter on it.
       if (is_thicker(shape, thickest)) return {std::nullopt, shell == 0};
       if (shape.is_planar(max_flatness_)) return {shape, shell == 0};
     }

@@ -65,6 +65,7 @@ class Health final : public Node, public LidarHealth {
     for (int i = 0; i < 6; ++i) {
       const Vec6 direction = spectrum.vectors.col(i);
       const double value = std::max(spectrum.values[i], 1e-12);
+      // The first is over the noise floor, since no fixed threshold suits every scene.
       // The 1 is a standard deviation of a metre, which is no constraint however clean the normals are.
       const Strength strength{value / (1 + direction.dot(floor * direction)), value / spectrum.values[5]};
       const double health = sigmoid(strength.absolute, absolute_) * sigmoid(strength.relative, relative_);
@@ -78,6 +79,7 @@ class Health final : public Node, public LidarHealth {
 
   ScanFit* scan_ = nullptr;
   double threshold_ = 0.18;
+  // The paper gives no middles. These lie between a smooth and a cluttered simulated corridor.
   double absolute_ = 10;
   double relative_ = 0.002;
   double slope_ = 4;

@@ -12,6 +12,7 @@ inline constexpr int kMaxLevels = 4;
 
 struct Settings {
   // Which points enter the window: SA-LIVO VI-B and VI-E.
+  // A narrow LiDAR has few planes at first, so an anchor needs none.
   vision::AnchorOptions anchors{.needs_plane = false, .every_return = true};
   double min_gradient = 2;
   int max_observations = 120;
@@ -26,7 +27,7 @@ struct Settings {
   bool warp = false;
   int levels = 1;
   double resample_shift = 0.2;
-  double grey_noise = 1;
+  double grey_noise = 1;  ///< Near a sensor's own, or the LiDAR's false information in a tunnel outweighs it.
   double range_noise = 0.02;
   double bearing_noise = 0.0003;
   double max_bearing_noise = 0;
@@ -35,8 +36,8 @@ struct Settings {
   // The gates: VI-G.
   double min_parallax = 0.3;
   double max_rms = 30;
-  double min_correlation = 0.3;
-  double chi2_gate = 200;
+  double min_correlation = 0.3;  ///< Noise in the dark passes every other gate.
+  double chi2_gate = 200;        ///< Wide, since unwarped patches have heavy tails.
 
   // The quality factor: VI-F.
   double good_rms = 12;

@@ -164,6 +164,7 @@ Form Matches::weigh(const VecX& step, double doubt, const NoiseModel& noise, Var
     const double squared = scratch_[i] * scratch_[i];
     const double spread = variance + slack;
     const double weight = spread / (variance * (spread + softness * squared));
+    // The spread counts the prior, or a poor one would reject the points that could correct it.
     weights[i] = tilt_weights[2 * i] = tilt_weights[2 * i + 1] = squared <= noise.gate * spread ? weight : 0;
     inliers_ += static_cast<int>(squared <= kInlier * variance);
     largest = std::max(largest, slack / variance);

@@ -29,6 +29,7 @@ Motion velocity_of(const Estimate& estimate) {
 }
 
 /// f − b + Rᵀ g, for a specific force f along the IMU's axes at the frame's end.
+/// Equation 24 instead compares the filter with its own last estimate, which makes it overconfident.
 Motion acceleration_of(const Estimate& estimate, const Vec3& specific_force) {
   const Navigation& now = estimate.navigation();
   const Mat3 back = now.pose.R.transpose();
@@ -136,6 +137,7 @@ class VirtualConstraints final : public Measurement {
   };
 
   /// The share of a move along an axis that the LiDAR must be blind to before that axis is constrained.
+  /// Along the others, a guess could only spoil a measurement.
   static constexpr double kLeastFree = 0.3;
 
   /// 1 for no motion, falling to 0 at the limit of steady motion.
@@ -185,6 +187,7 @@ class VirtualConstraints final : public Measurement {
   }
 
   LidarHealth* health_ = nullptr;
+  // The limits admit a cruising drone or trolley, not a walker. The window outlasts the lull between two gusts.
   double window_ = 3;
   double max_turn_rate_ = 0.06;
   double max_shake_ = 0.15;

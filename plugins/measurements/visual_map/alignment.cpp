@@ -123,6 +123,7 @@ bool Alignment::weigh(Match& match, std::size_t first_pair, Eigen::Index unknown
   outcome.error = pull.dot((G + G * match.spread * G + 1e-9 * Mat2::Identity()).inverse() * pull);
 
   // An error in the point moves all its taps together, so it is marginalised once, not added to each tap's variance.
+  // It is real: a camera that is aimed 1° off takes its depths from beside the point.
   const Eigen::Matrix<double, 2, Eigen::Dynamic, 0, 2, kMostColumns> shift = M.topRows<2>();
   const Mat2 gain = match.spread * (Mat2::Identity() + G * match.spread).inverse();
   for (Eigen::Index b = 0; b < M.cols(); ++b) M.col(b) -= shift.transpose().lazyProduct(Vec2(gain * shift.col(b)));

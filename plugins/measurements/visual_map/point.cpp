@@ -37,7 +37,7 @@ std::optional<Patch> cut_patch(vision::PatchCutter& cutter, const std::shared_pt
 }
 
 /// FAST-LIVO2's choice of reference. A good patch is like the point's others, which a passer-by's is not, and was taken
-/// head on, which shows the most detail.
+/// head on, which shows the most detail. The two weigh equally, since the planes are well fitted.
 void Point::add(Patch patch, int max_patches) {
   if (std::cmp_greater_equal(patches.size(), max_patches)) patches.pop_back();
   patches.push_back(std::move(patch));

@@ -8,14 +8,14 @@ namespace plait::visual_map {
 inline constexpr int kMaxLevels = 4;
 
 struct Settings {
-  // What enters the map.
+  // What enters the map. Foliage and dust have few planes, so a point needs none.
   vision::AnchorOptions anchors{
       .cell_size = 40, .margin = 8, .max_depth_share = 0.1, .needs_plane = false, .onto_plane = true};
   double min_gradient = 1;
-  double refill = 0.8;
+  double refill = 0.8;  ///< Not every image is a view, since each view in use costs a form.
   int patch_period = 20;
   double patch_shift = 40;
-  int open_views = 4;
+  int open_views = 4;  ///< A time offset's Jacobian needs the reference's pose too.
 
   // Its bounds.
   double voxel_size = 0.5;
@@ -36,7 +36,7 @@ struct Settings {
   double bearing_noise = 0.02;
   double shared_error = 5;
   double max_rms = 30;
-  double min_correlation = 0.6;
+  double min_correlation = 0.6;  ///< Noise in the dark passes a gate on differences.
 
   void declare(Declaration& declaration);
 };
