@@ -12,6 +12,9 @@
 namespace plait::calibrate {
 namespace {
 
+/// A pass that starts in motion, from values that are wrong on purpose, doubts itself for up to this long, s.
+constexpr double kSettling = 3;
+
 /// Reads the unknowns out of each frame's belief.
 class Recorder {
  public:
@@ -26,7 +29,9 @@ class Recorder {
 
   void see(const FrameResult& result, const Estimate& posterior) {
     ++pass_.frames;
-    pass_.good_frames += result.status == Status::kGood ? 1 : 0;
+    if (pass_.frames == 1) began_ = result.stamp;
+    const bool settling = result.status == Status::kDegraded && to_seconds(result.stamp - began_) < kSettling;
+    pass_.good_frames += result.status == Status::kGood || settling ? 1 : 0;
     if (result.status == Status::kLost) {
       ++pass_.lost_frames;
       return;
@@ -64,6 +69,7 @@ class Recorder {
 
   const Unknowns* unknowns_;
   Pass pass_;
+  Stamp began_ = 0;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 namespace plait::rig_check {
@@ -46,10 +47,11 @@ LidarVerdict accuse(const Case& known, Level level, const Witness& witness) {
   return {finding, !wants_run && (known.two_axes || doubted), wants_run};
 }
 
-Finding word_agreement(const Explanation& explanation, bool two_axes, const Sensor& lidar) {
-  constexpr double kPlainlyOff = 3;  // Degrees. The fit itself is good to about one.
+/// `blur` is the turn of the mounting, in degrees, that would change the rates by as much as their noise.
+Finding word_agreement(const Explanation& explanation, bool two_axes, double blur, const Sensor& lidar) {
+  constexpr double kPlainlyOff = 3;  // Degrees.
   const double off = degrees_between(explanation.freest.gain.transpose(), lidar.T_imu_sensor.R);
-  if (two_axes && off > kPlainlyOff) {
+  if (two_axes && off > std::max(kPlainlyOff, blur)) {
     return {
         Level::kWarning, lidar.name,
         fmt::format("Its rotation seems {:.1f} degrees off, which costs accuracy. `plait calibrate` finds it.", off),
@@ -57,8 +59,9 @@ Finding word_agreement(const Explanation& explanation, bool two_axes, const Sens
   }
   const std::string text =
       two_axes
-          ? fmt::format("It turns as the gyroscope says. The best fit is {:.1f} degrees from the rig, with stamps {}.",
-                        off, describe_delay(explanation.freest.delay))
+          ? fmt::format(
+                "It turns as the gyroscope says. The best fit is {:.1f} ± {:.1f} degrees from the rig, with stamps {}.",
+                off, blur, describe_delay(explanation.freest.delay))
           : "It turns as the gyroscope says, but mostly about one axis; its mounting about that axis is unchecked.";
   const double delay = explanation.coupling.delay;
   const bool hint = !two_axes && delay != 0;
@@ -117,7 +120,8 @@ LidarVerdict check_lidar(std::span<Turn> turns, const Sensor& lidar, const Senso
   const double as_given = fit.misfit(coupling_of(lidar));
   const double explained = fit.misfit(explanation.coupling);
   const double noise = fit.misfit(explanation.freest);
-  const bool two_axes = std::sqrt(fit.axes(explanation.freest).values[1]) > std::max(kMinTurning, 4 * noise);
+  const double second_axis = std::sqrt(fit.axes(explanation.freest).values[1]);
+  const bool two_axes = second_axis > std::max(kMinTurning, 4 * noise);
   const double severity = severity_of(explanation, lidar);
   Case known{lidar, imu, explanation, two_axes};
   if (severity >= 0.5 && explained < 0.3 * turning && explained < 0.4 * as_given) {
@@ -136,7 +140,8 @@ LidarVerdict check_lidar(std::span<Turn> turns, const Sensor& lidar, const Senso
     known.explanation = {.coupling = coupling_of(lidar), .freest = explanation.freest};
     known.forces = hear_accelerometer(turns, fit, known);
     if (known.forces.axes || known.forces.place) return accuse(known, Level::kFine, witness);
-    return {word_agreement(explanation, two_axes, lidar), two_axes && !known.forces.wants_more,
+    const double blur = noise / second_axis * 180 / std::numbers::pi;
+    return {word_agreement(explanation, two_axes, blur, lidar), two_axes && !known.forces.wants_more,
             known.forces.wants_more};
   }
   if (turning > 5 * kMinTurning) return {word_disagreement(fit, lidar)};
