@@ -5,6 +5,8 @@
 #include <functional>
 #include <numbers>
 
+#include "plait/alignment.hpp"
+
 namespace plait::evaluation {
 namespace {
 

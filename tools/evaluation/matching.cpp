@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "plait/alignment.hpp"
 #include "plait/error.hpp"
 
 namespace plait::evaluation {
@@ -66,9 +67,6 @@ Matches match_nearest(const Poses& truth, const Poses& estimate, double max_gap)
   return result;
 }
 
-/// best_rotation() among rotations about z.
-Mat3 best_yaw(const Mat3& S) { return exp_so3(Vec3::UnitZ() * std::atan2(S(0, 1) - S(1, 0), S(0, 0) + S(1, 1))); }
-
 }  // namespace
 
 double Match::degrees() const { return boxminus(truth, estimate).head<3>().norm() * 180 / std::numbers::pi; }
@@ -78,15 +76,6 @@ Match motion_between(const Match& from, const Match& to, bool oriented) {
     return oriented ? start.inverse() * end : Pose{Mat3::Identity(), end.p - start.p};
   };
   return {to.stamp, motion(from.truth, to.truth), motion(from.estimate, to.estimate)};
-}
-
-// Horn's closed form: it is the top eigenvector of a 4x4 matrix.
-Mat3 best_rotation(const Mat3& S) {
-  const Vec3 twist(S(1, 2) - S(2, 1), S(2, 0) - S(0, 2), S(0, 1) - S(1, 0));
-  MatX N(4, 4);
-  N << S + S.transpose() - S.trace() * Mat3::Identity(), twist, twist.transpose(), S.trace();
-  const Eigen::Vector4d xyzw = spectrum_of(N).vectors.col(3);
-  return Eigen::Quaterniond(xyzw).toRotationMatrix();
 }
 
 Matches match(const Trajectory& truth, const Trajectory& estimate, const Protocol& protocol) {
@@ -114,16 +103,9 @@ Parting part_from(const Trajectory& first, const Trajectory& second) {
 
 Pose align(std::span<const Match> pairs, Alignment alignment) {
   if (alignment == Alignment::kNone || pairs.empty()) return {};
-  Vec3 true_mean = Vec3::Zero();
-  Vec3 estimated_mean = Vec3::Zero();
-  for (const auto& pair : pairs) {
-    true_mean += pair.truth.p / static_cast<double>(pairs.size());
-    estimated_mean += pair.estimate.p / static_cast<double>(pairs.size());
-  }
-  Mat3 S = Mat3::Zero();
-  for (const auto& pair : pairs) S += (pair.estimate.p - estimated_mean) * (pair.truth.p - true_mean).transpose();
-  const Mat3 R = alignment == Alignment::kRigid ? best_rotation(S) : best_yaw(S);
-  return {R, true_mean - R * estimated_mean};
+  RigidFit fit;
+  for (const auto& pair : pairs) fit.add(pair.estimate.p, pair.truth.p);
+  return fit.T_to_from(alignment == Alignment::kRigid ? best_rotation : best_yaw);
 }
 
 double coverage(const Trajectory& estimate, Stamp first, Stamp last) {

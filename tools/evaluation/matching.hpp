@@ -41,9 +41,6 @@ struct Parting {
 };
 Parting part_from(const Trajectory& first, const Trajectory& second);
 
-/// The rotation that maximises trace(R S).
-Mat3 best_rotation(const Mat3& S);
-
 /// The T_truth_estimate that minimises the squared distances between the pairs' positions.
 Pose align(std::span<const Match> pairs, Alignment alignment);
 

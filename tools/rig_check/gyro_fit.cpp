@@ -1,12 +1,12 @@
 #include "tools/rig_check/gyro_fit.hpp"
 
-#include <Eigen/SVD>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
+
+#include "plait/alignment.hpp"
 
 namespace plait::rig_check {
 namespace {
@@ -29,21 +29,6 @@ std::vector<Vec3> centred(std::vector<Vec3> vectors) {
   const Vec3 median = median_of(vectors);
   for (Vec3& vector : vectors) vector -= median;
   return vectors;
-}
-
-Pose kabsch(const std::vector<Vec3>& from, const std::vector<Vec3>& to, const std::vector<double>& weights) {
-  Eigen::Matrix4d sums = Eigen::Matrix4d::Zero();
-  for (std::size_t i = 0; i < from.size(); ++i) {
-    sums += weights[i] * Eigen::Vector4d(to[i].homogeneous()) * Eigen::Vector4d(from[i].homogeneous()).transpose();
-  }
-  sums *= 1 / sums(3, 3);
-  const Vec3 to_mean = sums.col(3).head<3>();
-  const Vec3 from_mean = sums.row(3).head<3>();
-  const Mat3 products = sums.topLeftCorner<3, 3>() - to_mean * from_mean.transpose() + 1e-12 * Mat3::Identity();
-  const Eigen::JacobiSVD<Mat3> svd(products, Eigen::ComputeFullU | Eigen::ComputeFullV);
-  const double handedness = (svd.matrixU() * svd.matrixV()).determinant();
-  const Mat3 R = svd.matrixU() * Vec3(1, 1, handedness).asDiagonal() * svd.matrixV().transpose();
-  return {R, to_mean - R * from_mean};
 }
 
 }  // namespace
@@ -108,18 +93,17 @@ Spectrum GyroFit::axes(const Coupling& coupling) const {
 /// left free, the prediction stands in for the measured rate.
 Coupling GyroFit::align(const Coupling& start) const {
   const std::vector<Vec3> from = predict(start);
-  std::vector<Vec3> to(from.size());
-  std::vector<double> weights(from.size());
   Pose fit;  // The translation is the bias.
   for (int round = 0; round < 5; ++round) {
+    RigidFit next;
     for (int i = 0; i < size(); ++i) {
       const Sample& sample = samples_[i];
       const Vec3 predicted = fit * from[i];
       const Vec3 error = sample.trust * (sample.rate - predicted) / sample.most_trust;
-      to[i] = round == 0 ? sample.rate : Vec3(predicted + error);
-      weights[i] = sample.most_trust / (0.3 * kRateFloor + (round == 0 ? 0 : error.norm()));
+      next.add(from[i], round == 0 ? sample.rate : Vec3(predicted + error),
+               sample.most_trust / (0.3 * kRateFloor + (round == 0 ? 0 : error.norm())));
     }
-    fit = kabsch(from, to, weights);
+    fit = next.T_to_from();
   }
   return {fit.R * start.gain, start.delay};
 }

@@ -6,22 +6,20 @@
 #include <functional>
 #include <limits>
 
+#include "plait/alignment.hpp"
 #include "plait/testkit/checks.hpp"
 
 namespace plait::testkit {
 namespace {
 
-/// The RMS distance between two sets of points after the best rigid alignment. By Horn's method, the largest value of
-/// Σ aᵀ R b is the largest eigenvalue of a 4 × 4 matrix, so the rotation itself is never needed.
-double aligned_rms(Eigen::Matrix3Xd a, Eigen::Matrix3Xd b) {
-  a.colwise() -= Vec3(a.rowwise().mean());
-  b.colwise() -= Vec3(b.rowwise().mean());
-  const Mat3 S = a.lazyProduct(b.transpose());
-  const Vec3 twist(S(1, 2) - S(2, 1), S(2, 0) - S(0, 2), S(0, 1) - S(1, 0));
-  Eigen::Matrix4d N;
-  N << S.trace(), twist.transpose(), twist, S + S.transpose() - S.trace() * Mat3::Identity();
-  const double squares = a.squaredNorm() + b.squaredNorm() - 2 * spectrum_of(N).values[3];
-  return std::sqrt(std::max(squares, 0.0) / static_cast<double>(a.cols()));
+/// The RMS distance between two sets of points after the best rigid alignment.
+double aligned_rms(const Eigen::Matrix3Xd& a, const Eigen::Matrix3Xd& b) {
+  RigidFit fit;
+  for (Eigen::Index i = 0; i < a.cols(); ++i) fit.add(b.col(i), a.col(i));
+  const Pose T_a_b = fit.T_to_from();
+  double squares = 0;
+  for (Eigen::Index i = 0; i < a.cols(); ++i) squares += (T_a_b * Vec3(b.col(i)) - a.col(i)).squaredNorm();
+  return std::sqrt(squares / static_cast<double>(a.cols()));
 }
 
 void score_positions(const Simulation& simulation, Trial& trial) {

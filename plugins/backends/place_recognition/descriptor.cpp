@@ -5,14 +5,16 @@
 #include <limits>
 #include <numbers>
 
+#include "plait/statistics.hpp"
+
 namespace plait::place_recognition {
 namespace {
 
 using Heights = Eigen::Array<float, Descriptor::kRings, Descriptor::kSectors>;
 
 constexpr float kEmpty = -std::numeric_limits<float>::infinity();
-constexpr float kFloorQuantile = 0.02F;
-constexpr float kTopQuantile = 0.95F;
+constexpr double kFloorQuantile = 0.02;
+constexpr double kTopQuantile = 0.95;
 constexpr float kLeastSpan = 0.5F;  ///< m, from floor to top.
 /// The height of bare floor and of empty cells, as a share of the span. It keeps a flat ring's noise from being
 /// normalised into a shape, and where the beams happened to land from counting as one.
@@ -71,12 +73,6 @@ Heights stable_tops_of(std::span<const Cloud> scans, float radius) {
     highest_nearby = highest_nearby.max(nearby);
   }
   return scans.size() > 2 ? Heights(highest.min(second_nearby)) : highest;
-}
-
-float quantile(std::vector<float>& values, float share) {
-  const auto nth = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<float>(values.size()));
-  std::ranges::nth_element(values, nth);
-  return *nth;
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ class Recording final : public Container {
     // Opening decompresses a file that is compressed as a whole. Of several faults, the first file's is told.
     const std::vector<std::filesystem::path> files = parts_of(path);
     std::vector<std::packaged_task<std::unique_ptr<Container>()>> openings;
+    openings.reserve(files.size());
     for (const auto& file : files) openings.emplace_back([&file] { return open_part(file); });
     parallel_in_order(files.size(), [&](std::size_t i) {
       openings[i]();

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "plait/preparation.hpp"
+#include "plait/support/vision/halve.hpp"
 #include "plugins/sources/colour/colour.hpp"
 
 namespace plait::sources {
@@ -98,18 +99,6 @@ decltype(&plait_fill_rgb) load_colour_module() {
         dlerror()));
   }
   return reinterpret_cast<decltype(&plait_fill_rgb)>(entry);
-}
-
-template <std::size_t kSamples>
-void halve_row(const Sample* upper, const Sample* lower, std::size_t width, Sample* __restrict out) {
-  for (std::size_t x = 0; x < width; ++x) {
-    for (std::size_t sample = 0; sample < kSamples; ++sample) {
-      const std::size_t left = 2 * kSamples * x + sample;
-      const std::size_t right = left + kSamples;
-      out[kSamples * x + sample] =
-          static_cast<Sample>((upper[left] + upper[right] + lower[left] + lower[right] + 2) >> 2);
-    }
-  }
 }
 
 }  // namespace
@@ -218,7 +207,8 @@ std::vector<Sample> block_means(const Pixels& pixels, std::size_t factor, std::s
   for (std::size_t y = 0; y < height; ++y) {
     Sample* out = &means[y * width * samples];
     if (factor == 2) {
-      (samples == 1 ? halve_row<1> : halve_row<3>)(pixels.row(2 * y), pixels.row(2 * y + 1), width, out);
+      (samples == 1 ? vision::halve_row<1> : vision::halve_row<3>)(pixels.row(2 * y), pixels.row(2 * y + 1), width,
+                                                                   out);
       continue;
     }
     std::ranges::fill(columns, 0);

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "plait/alignment.hpp"
 #include "plait/camera.hpp"
 #include "plait/correction.hpp"
 #include "plait/testkit/checks.hpp"
@@ -9,6 +10,21 @@
 
 namespace plait::testkit {
 namespace {
+
+TEST(RigidFit, FindsAMotionFarFromTheOriginAndHeedsWeights) {
+  Random random;
+  const Pose truth = random.pose();
+  const Vec3 far(4e5, 5e6, 100);
+  RigidFit fit;
+  for (int i = 0; i < 50; ++i) {
+    const Vec3 point = far + random.vec3();
+    fit.add(point, truth * point, random.uniform(0.1, 2));
+  }
+  fit.add(far, truth * far + Vec3::UnitX(), 1e-9);
+  EXPECT_LT((fit.T_to_from() * far - truth * far).norm(), 1e-6);
+  EXPECT_LT(log_so3(fit.T_to_from().R * truth.R.transpose()).norm(), 1e-8);
+  EXPECT_NEAR(fit.T_to_from(best_yaw).R(2, 2), 1, 1e-12);
+}
 
 /// Zero, both sides of the switch from series to closed form, and nearly half a turn.
 constexpr std::array<double, 8> kAngles{0, 1e-9, 1e-4, 0.0316, 0.0317, 0.5, 2, std::numbers::pi - 1e-4};
