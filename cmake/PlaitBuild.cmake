@@ -3,6 +3,12 @@
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+set(PLAIT_OPTIMISED $<CONFIG:Release>)
+# In a project that names no build type, Plait would run a hundred times slower.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+  add_compile_options(-O2 -DNDEBUG)
+  set(PLAIT_OPTIMISED 1)
+endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -55,8 +61,8 @@ endfunction()
 
 # For targets that loop over points or pixels. Within its usual limits GCC leaves Eigen's small products as calls.
 function(plait_optimise target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>
-                         "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=early-inlining-insns=80>")
+  target_compile_options(${target} PRIVATE $<${PLAIT_OPTIMISED}:-O3>
+                         "$<$<AND:${PLAIT_OPTIMISED},$<CXX_COMPILER_ID:GNU>>:--param=early-inlining-insns=80>")
 endfunction()
 
 # Sets `result` to the C++ sources of the current folder.

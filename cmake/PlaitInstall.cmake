@@ -15,9 +15,9 @@ install(TARGETS plait plait_support plait_services plait_simulator plait_testkit
         LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY framework/include/ framework/simulator/include/ framework/testkit/include/ framework/support/include/
         DESTINATION include)
-install(DIRECTORY configs DESTINATION share/plait)
+install(DIRECTORY configs tools/ros2 DESTINATION share/plait)
 install(DIRECTORY docs DESTINATION share/doc/plait)
-install(FILES README.md DESTINATION share/doc/plait OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/plait OPTIONAL)
 install(FILES tools/cli/completion.bash DESTINATION share/bash-completion/completions RENAME plait)
 
 set_target_properties(plait_ros_messages PROPERTIES INSTALL_RPATH $ORIGIN)

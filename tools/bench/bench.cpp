@@ -8,6 +8,7 @@
 #include "plait/error.hpp"
 #include "plait/output.hpp"
 #include "plait/parallel.hpp"
+#include "plait/pipeline.hpp"
 #include "tools/bench/baseline.hpp"
 #include "tools/bench/executors.hpp"
 #include "tools/bench/publish.hpp"
@@ -20,6 +21,16 @@ namespace {
 
 namespace fs = std::filesystem;
 using trials::Fate;
+
+/// Nothing if it has none, or if only another system can read it.
+std::optional<evaluation::Trajectory> truth_in(const Recording& recording) {
+  try {
+    evaluation::Trajectory truth{open_source(recording.path)->truth(), recording.path.string()};
+    return truth.poses.empty() ? std::nullopt : std::optional(std::move(truth));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
 
 constexpr const char* kMarker = ".plait-bench";
 
@@ -103,12 +114,16 @@ class Benchmark {
   /// After the runs, so that it disturbs no timing.
   void score_what_changed() {
     const Recording* recording = nullptr;
+    const Recording* asked = nullptr;
     std::optional<evaluation::Trajectory> truth;
     for (Cell& cell : cells_) {
       if (cell.record.attempt.fate == Fate::kPending || cell.record.scoring == cell.scoring) continue;
       if (std::exchange(recording, cell.recording) != cell.recording) {
         truth = recording->truth.empty() ? std::nullopt : std::optional(evaluation::read_trajectory(recording->truth));
       }
+      // Plait's runs write the recording's own truth. Another system's do not.
+      if (!truth && !cell.job.trial.is_plait && std::exchange(asked, recording) != recording)
+        truth = truth_in(*recording);
       score(cell, truth);
     }
   }

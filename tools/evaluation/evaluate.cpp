@@ -94,6 +94,13 @@ void add_notes(Evaluation& result, const Matches& matches, const Trajectory& tru
                     "stand for the whole recording.",
                     100 * result.protocol.min_coverage));
   }
+  if (const double step = usual_step(truth, 0.5); result.protocol.matching != Matching::kNearest && truth.has_times &&
+                                                  step > 0.5 && step < result.protocol.max_gap) {
+    result.notes.push_back(fmt::format(
+        "The truth has a pose only every {:.1f} s, and interpolating it may be most of the error. `--protocol evo "
+        "--max-gap 0.05` scores at its own poses.",
+        step));
+  }
   if (matches.in_gaps > 0) {
     result.notes.push_back(
         fmt::format("{} poses were left out, because they fall in gaps of over {:g} s in the truth.{}", matches.in_gaps,

@@ -31,21 +31,28 @@ Mat3 reordered(const Mat3& R, bool w_is_first) {
       .toRotationMatrix();
 }
 
-std::optional<std::string> order_hint(const Evaluation& evaluation, const std::string& files, bool of_truth,
-                                      bool of_estimate) {
+/// The reading of the files' quaternions that explains most, if any explains enough.
+std::optional<std::string> order_hint(const Evaluation& evaluation, const std::string& truth_file,
+                                      const std::string& estimate_file, bool of_both) {
   const Mat3& R_aligned = evaluation.T_truth_estimate.R;
-  for (const bool w_is_first : {true, false}) {
-    const double degrees = rms_after(evaluation, &Match::degrees, [&](Match& pair) {
-      if (of_truth) pair.truth.R = reordered(pair.truth.R, w_is_first);
-      if (of_estimate) pair.estimate.R = R_aligned * reordered(R_aligned.transpose() * pair.estimate.R, w_is_first);
-    });
-    if (kLeastGain * degrees > evaluation.rotation.rmse) continue;
-    return fmt::format(
-        "The quaternions in {} seem to have qw {}: read so, the rotation error is {:.2f} degrees. Name the columns in "
-        "a header, as in `time x y z {}`.",
-        files, w_is_first ? "first" : "last", degrees, w_is_first ? "qw qx qy qz" : "qx qy qz qw");
+  std::optional<std::string> hint;
+  double least = evaluation.rotation.rmse / kLeastGain;
+  for (const bool of_estimate : {true, false}) {
+    for (const bool w_is_first : {true, false}) {
+      const double degrees = rms_after(evaluation, &Match::degrees, [&](Match& pair) {
+        if (of_both || !of_estimate) pair.truth.R = reordered(pair.truth.R, w_is_first);
+        if (of_estimate) pair.estimate.R = R_aligned * reordered(R_aligned.transpose() * pair.estimate.R, w_is_first);
+      });
+      if (degrees >= least) continue;
+      least = degrees;
+      hint = fmt::format(
+          "The quaternions in {} seem to have qw {}: read so, the rotation error is {:.2f} degrees. Name the columns "
+          "in a header, as in `time x y z {}`.",
+          !of_estimate ? truth_file : (of_both ? "both files" : estimate_file), w_is_first ? "first" : "last", degrees,
+          w_is_first ? "qw qx qy qz" : "qx qy qz qw");
+    }
   }
-  return std::nullopt;
+  return hint;
 }
 
 /// Positions on a straight path cannot tell the alignment how to roll about it, and the error then looks constant too.
@@ -82,10 +89,9 @@ std::optional<std::string> turn_hint(const Evaluation& evaluation) {
 std::optional<std::string> orientation_hint(const Evaluation& evaluation, const std::string& truth_file,
                                             const std::string& estimate_file) {
   if (evaluation.rotation.rmse < kLeastDegrees) return std::nullopt;
-  auto hint = order_hint(evaluation, estimate_file, false, true);
-  if (!hint) hint = order_hint(evaluation, truth_file, true, false);
+  auto hint = order_hint(evaluation, truth_file, estimate_file, false);
   if (!hint) hint = turn_hint(evaluation);
-  return hint ? hint : order_hint(evaluation, "both files", true, true);
+  return hint ? hint : order_hint(evaluation, truth_file, estimate_file, true);
 }
 
 }  // namespace plait::evaluation

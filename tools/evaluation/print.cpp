@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "tools/evaluation/evaluate.hpp"
@@ -27,7 +28,7 @@ std::string method_of(const Protocol& protocol) {
 std::string to_text(const Evaluation& evaluation) {
   const double distance = evaluation.protocol.relative_distance;
   std::string text = fmt::format("Protocol  {}: {}\n", evaluation.protocol.name, method_of(evaluation.protocol));
-  text += fmt::format("Coverage  {:.1f}% of the truth's time\n", 100 * evaluation.coverage);
+  text += fmt::format("Coverage  {:.1f}% of the truth's time\n", std::floor(1000 * evaluation.coverage + 1e-6) / 10);
   text += fmt::format("Matched   {:.1f}% of the poses ({} of {})\n", 100 * evaluation.matched(),
                       evaluation.pairs.size(), evaluation.sought);
   if (evaluation.points) text += fmt::format("Score     {:.1f} of 100\n", *evaluation.points);

@@ -142,8 +142,9 @@ std::string describe_recording(Source& source) {
   std::string text = topics.empty() ? "It has no topics.\n" : topic_table(topics);
   for (const std::string& note : source.notes()) text += note + "\n";
   std::vector<Clock> clocks;
+  const bool has_clouds = std::ranges::count(topics, kLidar, &Topic::sensor_type) > 0;
   for (const Topic& topic : topics) {
-    if (sources::holds_raw_packets(topic.message_type)) {
+    if (!has_clouds && sources::holds_raw_packets(topic.message_type)) {
       text += fmt::format("\n{} holds raw packets, not point clouds: {}\n", topic.name, sources::kPacketAdvice);
     }
     if (topic.sensor_type.empty() || topic.messages == 0) continue;

@@ -32,7 +32,11 @@ Pose scan_pose(const Estimate& estimate, const Pose& body, const Vec3& velocity)
 
 void VoxelMap::declare(Declaration& declaration) {
   declaration.offer<PlaneMap>(*this);
-  declaration.parameter("voxel_size", options_.voxel_size, "The edge of a voxel.").in("m").between(0.02, 20);
+  declaration
+      .parameter("voxel_size", options_.voxel_size,
+                 "The edge of a voxel. With `follow_scale`, only up to a power of two.")
+      .in("m")
+      .between(0.02, 20);
   declaration
       .parameter("follow_scale", options_.voxels_per_spacing,
                  "Halves, doubles or quadruples the voxel size, to stay near this multiple of "

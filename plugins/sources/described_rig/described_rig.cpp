@@ -69,7 +69,7 @@ class Describer {
     for (const Candidate& lidar : lidars) add(lidar);
     for (const Candidate& camera : cameras) add_camera(camera);
     if (lidars.empty()) {
-      described_.missing.push_back("it has no LiDAR's point clouds" + packet_advice());
+      described_.missing.push_back("it has no point clouds" + packet_advice());
     } else {
       leave_out_repeats_and_gaps();
     }
@@ -263,8 +263,8 @@ DescribedRig describe_rig(Source& source) { return Describer(source).describe();
 
 Rig complete_rig(DescribedRig described, const std::filesystem::path& recording) {
   if (described.rig.of_type(kLidar).empty()) {
-    throw InputError(fmt::format("{} lacks the LiDAR that a run needs: {}. `plait inspect` lists its topics",
-                                 recording.string(), fmt::join(described.missing, "; ")));
+    throw InputError(fmt::format("{} cannot be run, for want of a LiDAR: {}", recording.string(),
+                                 fmt::join(described.missing, "; ")));
   }
   if (!described.missing.empty()) {
     throw InputError(fmt::format("{} does not describe its rig: {}. Give a rig file with --rig; `plait rig` drafts one",

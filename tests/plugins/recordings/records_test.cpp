@@ -130,7 +130,7 @@ TEST(DescribedRig, ComesFromTopicsTfAndCameraInfo) {
 }
 
 TEST(DescribedRig, NamesWhatIsMissing) {
-  EXPECT_THAT(refusal([] { rig_without("/points"); }), HasSubstr("no LiDAR's point clouds"));
+  EXPECT_THAT(refusal([] { rig_without("/points"); }), HasSubstr("no point clouds"));
   EXPECT_THAT(refusal([] { rig_without("/tf_static"); }),
               HasSubstr("no TF joins the frame `lidar` of /points to the IMU's frame `imu`"));
   const auto [rig, notes] = rig_without("/cam/camera_info");

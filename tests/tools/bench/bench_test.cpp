@@ -8,6 +8,8 @@
 
 #include "plait/error.hpp"
 #include "plait/installation.hpp"
+#include "plait/output.hpp"
+#include "plait/pipeline.hpp"
 #include "plait/testkit/scratch.hpp"
 #include "tools/bench/baseline.hpp"
 #include "tools/bench/plan.hpp"
@@ -63,6 +65,15 @@ TEST_F(Bench, ReadsTheManualsSuite) {
   EXPECT_EQ(suite.systems.size(), 5);
   EXPECT_EQ(suite.seconds, Suite().seconds);
   EXPECT_EQ(suite.memory_mb, Suite().memory_mb);
+}
+
+TEST_F(Bench, ScoresAnotherSystemByTheScenesOwnTruth) {
+  const fs::path scene = scratch.write("short.sim.yaml", "scene: room\nduration: 5\n");
+  write_tum(scratch / "perfect.tum", open_source(scene)->truth());
+  Request request = request_for("recordings: [short.sim.yaml]\npipelines: [{name: peer, trajectory: perfect.tum}]\n");
+  request.data.clear();
+  execute(request);
+  EXPECT_THAT(written("results.csv"), ContainsRegex("peer,0,ok,[0-9.]+e-"));
 }
 
 TEST_F(Bench, MarksEachWayOfFailingAndEachMeanThatItTouches) {

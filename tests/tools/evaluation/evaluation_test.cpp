@@ -173,6 +173,15 @@ TEST(Evaluate, NamesASlipOfConventionAndNothingElse) {
   EXPECT_THAT(evaluate(truth, misread).notes, ElementsAre(HasSubstr("theirs.txt seem to have qw first")));
   EXPECT_THAT(evaluate(misread, truth).notes, ElementsAre(HasSubstr("theirs.txt seem to have qw first")));
 
+  // For a level rig, the opposite mistake in the other file explains much of the error too.
+  Trajectory level = truth;
+  for (auto& [stamp, pose] : level.poses) pose.R = exp_so3({0.05, 0.03, 0.2 * std::sin(to_seconds(stamp))});
+  for (std::size_t i = 0; i < level.poses.size(); ++i) {
+    const Eigen::Quaterniond q(level.poses[i].pose.R);
+    misread.poses[i].pose = {Eigen::Quaterniond(q.z(), q.w(), q.x(), q.y()).toRotationMatrix(), level.poses[i].pose.p};
+  }
+  EXPECT_THAT(evaluate(misread, level).notes, ElementsAre(HasSubstr("theirs.txt seem to have qw first")));
+
   Trajectory drifting = truth;
   for (auto& [stamp, pose] : drifting.poses) pose.R = exp_so3({0, 0, 0.02 * to_seconds(stamp)}) * pose.R;
   EXPECT_THAT(evaluate(truth, drifting).notes, IsEmpty());

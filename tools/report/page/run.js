@@ -49,7 +49,7 @@ function addTrajectories(section, { runs, truth }) {
   };
   const [width, depth] = [0, 1].map((k) => d3.deviation(paths[0].path.map((p) => p[k])));
   const unaligned = runs.length > 1 ? "From a common start." : "In the run's own frame.";
-  addView("From above", truth ? "Aligned with the truth." : unaligned, 0, 1);
+  addView("From above", truth ? "The truth is laid onto the estimate, and so shares its tilt." : unaligned, 0, 1);
   addView("From the side", "Height has its own scale.", depth > width ? 1 : 0, 2);
 }
 

@@ -2,7 +2,7 @@
 "use strict";
 
 const PARTLY_BLIND = { name: "blind in some direction", colour: "#8792a266" };
-const WHOLLY_BLIND = { name: "sees nothing", colour: "#8792a2dd" };
+const WHOLLY_BLIND = { name: "idle, or sees nothing", colour: "#8792a2dd" };
 const CARRYING = { name: "carries the pose", colour: "#c2509f", width: 5 };
 const IMU_ALONE = { name: "IMU alone", colour: "#d93f36" };
 const STATUSES = [

@@ -161,7 +161,7 @@ function carriersInWords({ runs, stretches }) {
 /** @param {Run[]} runs */
 function gatesInWords(runs) {
   const often = (/** @type {Run} */ { sight: { gated } }) =>
-    gated === null ? "" : gated ? `in ${figure(100 * gated, 2)}% of the frames` : "next to never";
+    gated === null ? "" : gated ? `in ${figure(100 * gated, 2)}% of the frames` : "almost never";
   const counts = gathered(runs, often).map(({ words, names, all }) => (all ? words : `${words} in ${names}`));
   const idle = runs.length > 1 && runs.every(({ sight }) => sight.gated === 0) ? ", so it sets no run apart" : "";
   return counts.length ? [`The fusion's gate, which discounts weak directions, acted ${listed(counts)}${idle}.`] : [];
