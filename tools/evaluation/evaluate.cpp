@@ -179,7 +179,7 @@ Evaluation evaluate(const Trajectory& truth, const Trajectory& estimate, Protoco
   if (protocol.control_points) result.points = control_point_score(result);
   add_notes(result, matches, truth);
   note_breaks(result, matches, estimate);
-  if (const auto hint = oriented ? orientation_hint(result, truth.name, estimate.name) : std::nullopt) {
+  if (const auto hint = oriented ? orientation_hint(result, truth, estimate) : std::nullopt) {
     result.notes.push_back(*hint);
   }
   return result;

@@ -31,28 +31,25 @@ Mat3 reordered(const Mat3& R, bool w_is_first) {
       .toRotationMatrix();
 }
 
-/// The reading of the files' quaternions that explains most, if any explains enough.
-std::optional<std::string> order_hint(const Evaluation& evaluation, const std::string& truth_file,
-                                      const std::string& estimate_file, bool of_both) {
+/// Whether the error shrinks if the quaternions of one file or both are read the other way round. A null one stays.
+std::optional<std::string> order_hint(const Evaluation& evaluation, const Trajectory* truth,
+                                      const Trajectory* estimate) {
+  const bool of_both = truth != nullptr && estimate != nullptr;
+  if (of_both && truth->w_first != estimate->w_first) return std::nullopt;
+  const Trajectory& file = truth != nullptr ? *truth : *estimate;
+  const bool w_is_first = !file.w_first;
   const Mat3& R_aligned = evaluation.T_truth_estimate.R;
-  std::optional<std::string> hint;
-  double least = evaluation.rotation.rmse / kLeastGain;
-  for (const bool of_estimate : {true, false}) {
-    for (const bool w_is_first : {true, false}) {
-      const double degrees = rms_after(evaluation, &Match::degrees, [&](Match& pair) {
-        if (of_both || !of_estimate) pair.truth.R = reordered(pair.truth.R, w_is_first);
-        if (of_estimate) pair.estimate.R = R_aligned * reordered(R_aligned.transpose() * pair.estimate.R, w_is_first);
-      });
-      if (degrees >= least) continue;
-      least = degrees;
-      hint = fmt::format(
-          "The quaternions in {} seem to have qw {}: read so, the rotation error is {:.2f} degrees. Name the columns "
-          "in a header, as in `time x y z {}`.",
-          !of_estimate ? truth_file : (of_both ? "both files" : estimate_file), w_is_first ? "first" : "last", degrees,
-          w_is_first ? "qw qx qy qz" : "qx qy qz qw");
-    }
-  }
-  return hint;
+  const double degrees = rms_after(evaluation, &Match::degrees, [&](Match& pair) {
+    if (truth != nullptr) pair.truth.R = reordered(pair.truth.R, w_is_first);
+    if (estimate != nullptr)
+      pair.estimate.R = R_aligned * reordered(R_aligned.transpose() * pair.estimate.R, w_is_first);
+  });
+  if (kLeastGain * degrees > evaluation.rotation.rmse) return std::nullopt;
+  return fmt::format(
+      "The quaternions in {} seem to have qw {}: read so, the rotation error is {:.2f} degrees. Name the columns in "
+      "a header, as in `time x y z {}`.",
+      of_both ? "both files" : file.name, w_is_first ? "first" : "last", degrees,
+      w_is_first ? "qw qx qy qz" : "qx qy qz qw");
 }
 
 /// Positions on a straight path cannot tell the alignment how to roll about it, and the error then looks constant too.
@@ -86,12 +83,13 @@ std::optional<std::string> turn_hint(const Evaluation& evaluation) {
 
 }  // namespace
 
-std::optional<std::string> orientation_hint(const Evaluation& evaluation, const std::string& truth_file,
-                                            const std::string& estimate_file) {
+std::optional<std::string> orientation_hint(const Evaluation& evaluation, const Trajectory& truth,
+                                            const Trajectory& estimate) {
   if (evaluation.rotation.rmse < kLeastDegrees) return std::nullopt;
-  auto hint = order_hint(evaluation, truth_file, estimate_file, false);
+  auto hint = order_hint(evaluation, nullptr, &estimate);
+  if (!hint) hint = order_hint(evaluation, &truth, nullptr);
   if (!hint) hint = turn_hint(evaluation);
-  return hint ? hint : order_hint(evaluation, truth_file, estimate_file, true);
+  return hint ? hint : order_hint(evaluation, &truth, &estimate);
 }
 
 }  // namespace plait::evaluation

@@ -9,7 +9,7 @@ namespace plait::evaluation {
 
 /// If a slip of convention explains most of a large rotation error, a sentence that names it: a quaternion's parts in
 /// another order, or a constant turn between the two body frames.
-std::optional<std::string> orientation_hint(const Evaluation& evaluation, const std::string& truth_file,
-                                            const std::string& estimate_file);
+std::optional<std::string> orientation_hint(const Evaluation& evaluation, const Trajectory& truth,
+                                            const Trajectory& estimate);
 
 }  // namespace plait::evaluation

@@ -102,6 +102,7 @@ Trajectory read_trajectory(const std::filesystem::path& file) {
                     file.string(), table.lines.front(), table.columns));
   }
   Trajectory result{{}, file.string(), columns->format, columns->time.has_value()};
+  if (const auto& q = columns->quaternion) result.w_first = q->back() < q->front();
   PoseReader reader(table, *columns, result.name);
   result.poses.reserve(table.rows());
   for (std::size_t row = 0; row < table.rows(); ++row) result.poses.push_back(reader.read(row));

@@ -15,6 +15,7 @@ struct Trajectory {
   bool has_times = true;            ///< KITTI's files have none; their poses are then stamped 0.1 s apart.
   bool has_orientation = true;      ///< Surveyed points and prisms have none.
   std::vector<Stamp> breaks{};      ///< The poses from each of these on are not tied to those before.
+  bool w_first = false;             ///< How its quaternions were read.
 };
 
 /// Reads a TUM, KITTI, EuRoC, NTU VIRAL, Newer College or HILTI file, or any table whose header names its columns.
