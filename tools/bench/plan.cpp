@@ -53,9 +53,9 @@ class Planner {
     std::optional<Opened> usual;
     for (const System& system : suite_->systems) shared.push_back(inputs_of(recording, system, usual));
     const Vec3& arm = suite_->protocol.lever_arm;
-    const std::string scoring =
-        hash_of_text(fmt::format("{} {} {} {}", hashes_.of(recording.truth), hashes_.of(program_),
-                                 suite_->protocol.name, fmt::join(arm.data(), arm.data() + 3, " ")));
+    const std::string scoring = hash_of_text(
+        fmt::format("{} {} {} {}", hashes_.of(recording.truth.empty() ? recording.path : recording.truth),
+                    hashes_.of(program_), suite_->protocol.name, fmt::join(arm.data(), arm.data() + 3, " ")));
     for (int repeat = 0; repeat < suite_->repeats; ++repeat) {
       for (std::size_t i = 0; i < shared.size(); ++i) {
         const System& system = suite_->systems[i];

@@ -14,6 +14,7 @@ using Level = Finding::Level;
 
 constexpr int kMinTurns = 6;
 constexpr double kMinTurning = 0.008;  ///< rad/s.
+constexpr double kPlainlyOff = 3;      ///< Degrees.
 
 Coupling coupling_of(const Sensor& lidar) { return {.gain = lidar.T_imu_sensor.R.transpose()}; }
 
@@ -49,7 +50,6 @@ LidarVerdict accuse(const Case& known, Level level, const Witness& witness) {
 
 /// `blur` is the turn of the mounting, in degrees, that would change the rates by as much as their noise.
 Finding word_agreement(const Explanation& explanation, bool two_axes, double blur, const Sensor& lidar) {
-  constexpr double kPlainlyOff = 3;  // Degrees.
   const double off = degrees_between(explanation.freest.gain.transpose(), lidar.T_imu_sensor.R);
   if (two_axes && off > std::max(kPlainlyOff, blur)) {
     return {
@@ -141,7 +141,9 @@ LidarVerdict check_lidar(std::span<Turn> turns, const Sensor& lidar, const Senso
     known.forces = hear_accelerometer(turns, fit, known);
     if (known.forces.axes || known.forces.place) return accuse(known, Level::kFine, witness);
     const double blur = noise / second_axis * 180 / std::numbers::pi;
-    return {word_agreement(explanation, two_axes, blur, lidar), two_axes && !known.forces.wants_more,
+    const double off = degrees_between(explanation.freest.gain, coupling_of(lidar).gain);
+    const bool open = off > kPlainlyOff && off <= blur;  // Brisker turns may yet tell.
+    return {word_agreement(explanation, two_axes, blur, lidar), two_axes && !open && !known.forces.wants_more,
             known.forces.wants_more};
   }
   if (turning > 5 * kMinTurning) return {word_disagreement(fit, lidar)};

@@ -75,9 +75,10 @@ void Localiser::follow(const Leg& leg, Guess quality) {
   const bool telling = 20 * evidence.count(Finding::kContradicted) > std::ssize(evidence.findings);
   // Once in doubt, it takes better evidence to go on.
   const double allowed = std::min(usual_conflict_ + kSuddenConflict / (contradicted_ > 0 ? 2 : 1), kUtterConflict);
-  const bool against = telling && evidence.conflict() > (at_edge_ ? kConflictAtEdge : allowed);
+  const bool doubtful = telling && evidence.conflict() > allowed;
+  const bool against = doubtful && (!at_edge_ || evidence.conflict() > kConflictAtEdge);
   at_edge_ = !covered && !against && contradicted_ == 0;
-  if (!against && covered && fitted.free_directions < 6 && (contradicted_ == 0 || evidence.support() > 0.5)) {
+  if (!doubtful && covered && fitted.free_directions < 6 && (contradicted_ == 0 || evidence.support() > 0.5)) {
     contradicted_ = 0;
     usual_conflict_ += (evidence.conflict() - usual_conflict_) / 3;
     track_->update(fitted);
