@@ -48,9 +48,9 @@ LidarVerdict accuse(const Case& known, Level level, const Witness& witness) {
   return {finding, !wants_run && (known.two_axes || doubted), wants_run};
 }
 
-/// `blur` is the turn of the mounting, in degrees, that would change the rates by as much as their noise.
-Finding word_agreement(const Explanation& explanation, bool two_axes, double blur, const Sensor& lidar) {
-  const double off = degrees_between(explanation.freest.gain.transpose(), lidar.T_imu_sensor.R);
+/// `off` is the best fit's turn from the rig, and `blur` the turn that would change the rates by as much as their
+/// noise, both in degrees.
+Finding word_agreement(const Explanation& explanation, bool two_axes, double off, double blur, const Sensor& lidar) {
   if (two_axes && off > std::max(kPlainlyOff, blur)) {
     return {
         Level::kWarning, lidar.name,
@@ -141,9 +141,9 @@ LidarVerdict check_lidar(std::span<Turn> turns, const Sensor& lidar, const Senso
     known.forces = hear_accelerometer(turns, fit, known);
     if (known.forces.axes || known.forces.place) return accuse(known, Level::kFine, witness);
     const double blur = noise / second_axis * 180 / std::numbers::pi;
-    const double off = degrees_between(explanation.freest.gain, coupling_of(lidar).gain);
+    const double off = degrees_between(explanation.freest.gain.transpose(), lidar.T_imu_sensor.R);
     const bool open = off > kPlainlyOff && off <= blur;  // Brisker turns may yet tell.
-    return {word_agreement(explanation, two_axes, blur, lidar), two_axes && !open && !known.forces.wants_more,
+    return {word_agreement(explanation, two_axes, off, blur, lidar), two_axes && !open && !known.forces.wants_more,
             known.forces.wants_more};
   }
   if (turning > 5 * kMinTurning) return {word_disagreement(fit, lidar)};

@@ -14,6 +14,8 @@ constexpr std::size_t kMostWaiting = 512;
 /// A message that grows more than this waits for its own turn, which bounds the memory of reading ahead.
 constexpr std::size_t kUsualGrowth = 8;
 
+bool is_large(const Packet& packet) { return packet.data.size() > kLargeBytes; }
+
 Bytes inflate_message(Bytes stored, std::size_t limit, Buffer& buffer) {
   limit = std::min(limit, kMaxMessageBytes);
   return inflate(Compression::kZstd, stored, std::min(4 * stored.size(), limit), limit, buffer);
@@ -28,18 +30,17 @@ bool MessageInflater::is_compressed(const Packet& packet) const {
 
 void MessageInflater::add(const Packet& packet) {
   Waiting& message = waiting_.emplace_back();
-  if (packet.data.size() > kLargeBytes && !spare_.empty()) {
+  if (is_large(packet) && !spare_.empty()) {
     message = std::move(spare_.back());
     spare_.pop_back();
   }
   message.packet = packet;
   message.compressed = is_compressed(packet);
-  message.large = packet.data.size() > kLargeBytes;
   const std::span<std::uint8_t> copy = message.stored.room(packet.data.size());
   std::copy_n(packet.data.data(), copy.size(), copy.data());
   message.packet.data = copy;
-  large_ += message.large ? 1 : 0;
-  if (!message.large || !message.compressed || waiting_.size() == 1) return;
+  large_ += is_large(packet) ? 1 : 0;
+  if (!is_large(packet) || !message.compressed || waiting_.size() == 1) return;
   message.ahead =
       std::async(std::launch::async, inflate_message, copy, kUsualGrowth * copy.size(), std::ref(message.inflated));
 }
@@ -59,7 +60,7 @@ void MessageInflater::read_ahead() {
 }
 
 void MessageInflater::drop_first() {
-  if (waiting_.front().large) {
+  if (is_large(waiting_.front().packet)) {
     spare_.push_back(std::move(waiting_.front()));
     --large_;
   }

@@ -30,7 +30,6 @@ class MessageInflater {
     Buffer stored;
     Buffer inflated;
     bool compressed = false;
-    bool large = false;
     std::future<Bytes> ahead;  ///< Of a large one, which a thread of its own decompresses.
 
     /// Nothing if it is damaged. Unless a thread has done the work, the result lies in `otherwise`.
@@ -45,7 +44,7 @@ class MessageInflater {
   std::function<std::optional<Packet>()> read_;
   const std::vector<Channel>* channels_;
   std::deque<Waiting> waiting_;  ///< The first is the one that next() gave last.
-  std::size_t large_ = 0;        ///< How many of them are.
+  std::size_t large_ = 0;        ///< How many of them are large.
   std::vector<Waiting> spare_;   ///< Large ones that are done with, for their memory.
   Buffer buffer_;
   std::size_t given_ = 0;
